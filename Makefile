@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+STAGED ?= build/staged
+
+.PHONY: demo test lint types bench
+
+demo: .venv/installed
+	$(BIN)/outsample run configs/mtcars.yaml
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy does not follow the package mapping in pyproject.toml, so it checks a copy laid out as installed.
+types: .venv/installed-dev
+	rm -rf $(STAGED) && mkdir -p $(STAGED)
+	cp -R outsample $(STAGED) && cp -R cli flows tasks $(STAGED)/outsample
+	cd $(STAGED) && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml \
+		--cache-dir $(abspath $(STAGED))-cache -p outsample
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@ .venv/installed

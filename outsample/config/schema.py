@@ -1,0 +1,129 @@
+"""The keys of a config. Each method declares its own, in `outsample.splits.methods`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
+
+from outsample.config.labels import describe, labelled_methods, labelled_models
+from outsample.config.section import Section
+from outsample.splits.methods import Method, parse_method
+
+T = TypeVar("T")
+
+
+def _listed(given: Any) -> Any:
+    if given is None:
+        return []
+    return given if isinstance(given, list | tuple) else [given]
+
+
+# A list, where one item may stand alone.
+Several = Annotated[list[T], BeforeValidator(_listed)]
+# From Python this may be any object; it is stored as text.
+Described = Annotated[Any, PlainSerializer(describe)]
+
+
+class DataConfig(Section):
+    path: str | None = None
+    query: str | None = None
+    url_env: str | None = None
+    target: str
+    features: Several[str] = []
+    drop: Several[str] = []
+    categorical: Several[str] = []
+    missing: Several[str] = []
+    task: Literal["classification", "regression"] | None = None
+    positive: Any = None
+    group: str | None = None
+    time: str | None = None
+    duplicates: Literal["auto", "together", "apart"] = "auto"
+    test: float | str | None = None
+    sheet: str | None = None
+    header_row: int | None = Field(None, ge=0)
+    dayfirst: bool | None = None
+
+    @field_validator("test")
+    @classmethod
+    def _share_or_file(cls, test: float | str | None) -> float | str | None:
+        if isinstance(test, float) and not 0 < test < 1:
+            raise ValueError("give a share between 0 and 1, such as 0.2, or a file.")
+        return test
+
+
+class ModelConfig(Section):
+    kind: Described
+    params: dict[str, Described] = {}
+    tune: dict[str, Annotated[Several[Described], Field(min_length=1)]] = {}
+    threshold: float | None = Field(None, gt=0, lt=1)
+    preprocess: bool | None = None
+
+
+def _model(given: Any) -> Any:
+    return given if isinstance(given, Mapping | ModelConfig) else {"kind": given}
+
+
+class Settings(Section):
+    """What to evaluate and how, whatever the table. An empty section takes its defaults."""
+
+    models: Annotated[
+        dict[str, Annotated[ModelConfig, BeforeValidator(_model)]],
+        BeforeValidator(labelled_models),
+    ] = {}
+    methods: Annotated[
+        dict[str, Annotated[SerializeAsAny[Method], BeforeValidator(parse_method)]],
+        BeforeValidator(labelled_methods),
+    ] = {}
+    metrics: Several[Described] = []
+    train_scores: bool = False
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class TrackingConfig(Section):
+    uri: str | None = Field(None, exclude=True, repr=False)  # it may hold a password
+    tags: dict[str, str] = {}
+    register_as: str | None = Field(None, alias="register")
+
+
+class ScheduleConfig(Section):
+    cron: str
+    timezone: str = "UTC"
+
+
+class GateConfig(Section):
+    metric: str | None = None
+    model: str | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    max_drop: float | None = Field(None, ge=0)
+    reference: str | None = None
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> Self:
+        if self.at_least is None and self.at_most is None and self.max_drop is None:
+            raise ValueError("a gate needs at_least, at_most or max_drop.")
+        return self
+
+
+class StudyConfig(Section):
+    sample_size: int = Field(100, ge=10)
+    repeats: int = Field(50, ge=2)
+
+
+class Config(Settings):
+    name: str = "outsample"
+    data: DataConfig
+    tracking: TrackingConfig = TrackingConfig()
+    schedule: ScheduleConfig | None = None
+    gate: GateConfig | None = None
+    study: StudyConfig = StudyConfig()
+    # Where relative paths and the user's own modules are looked for: the config file's folder.
+    folder: Path = Field(default_factory=Path.cwd, exclude=True)

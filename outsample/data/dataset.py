@@ -1,0 +1,78 @@
+"""The Dataset: a table after it has been read, checked and given roles."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import pandas as pd
+
+from outsample.arrays import Array, Features, Ints
+from outsample.findings.finding import Finding
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    """How one column of the table is used, for `outsample check`."""
+
+    name: str
+    kind: Literal["number", "category", "date", "text", "empty"]
+    role: Literal["feature", "target", "group", "time", "folds", "left out"]
+    missing: int
+    distinct: int
+    reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows with a target, ready to be split. Every array has one entry per row of `X`.
+
+    In a DataFrame `X`, numbers have a numeric dtype and dates a datetime one; any other column
+    holds categories.
+    """
+
+    X: Features
+    y: Array  # class codes 0, 1, ... into `classes`, or floats
+    rows: Ints  # each row's number among the table's data rows, from 0
+    target: str = "y"
+    classes: tuple[Any, ...] = ()  # the labels, sorted, as plain Python values; none for regression
+    positive: int | None = None  # the code of the positive class, with two classes
+    groups: Ints | None = None  # rows with one code never straddle a split
+    group: str | None = None  # what the user grouped by; None if `groups` only ties copies
+    time: Array | None = None  # datetime64 or numbers, none missing
+    folds: Mapping[str, Array] = field(default_factory=dict)  # columns named by `predefined`
+    test_rows: int = 0  # the last this many rows came from the file `data.test`
+    source: str = "data"  # the file's name, `sklearn:iris` or `query`; never a URL
+    columns: tuple[ColumnUse, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def features(self) -> list[str]:
+        if isinstance(self.X, pd.DataFrame):
+            return [str(name) for name in self.X.columns]
+        return [f"x{i}" for i in range(self.X.shape[1] if self.X.ndim > 1 else 1)]
+
+    def take(self, positions: Ints) -> "Dataset":
+        """The same table, cut down to some rows. Class codes keep their meaning."""
+        return replace(
+            self,
+            X=take_rows(self.X, positions),
+            y=self.y[positions],
+            rows=self.rows[positions],
+            groups=None if self.groups is None else self.groups[positions],
+            time=None if self.time is None else self.time[positions],
+            folds={name: values[positions] for name, values in self.folds.items()},
+            test_rows=0,
+        )
+
+
+def take_rows(X: Features, positions: Ints) -> Features:
+    return X.take(positions) if isinstance(X, pd.DataFrame) else X[positions]

@@ -1,0 +1,27 @@
+"""Errors that are shown to users as one line."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input or usage (exit 2). The message names the file, column or key, and the fix."""
+
+
+class RunError(RuntimeError):
+    """The input was sound but the run could not finish (exit 1)."""
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """The sentence that follows an unknown name: the nearest known one, else the choices."""
+    names = {str(each).casefold(): str(each) for each in known}
+    if near := get_close_matches(str(name).casefold(), names, n=1):
+        return f'Did you mean "{names[near[0]]}"?'
+    shown = list(names.values())[:20]
+    return f"Choose from: {', '.join(shown)}{', ...' if len(names) > len(shown) else '.'}"
+
+
+def one_line(error: BaseException | Warning) -> str:
+    """Another library's error or warning, fit for a table cell."""
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text[:300]}{'...' if len(text) > 300 else ''}"

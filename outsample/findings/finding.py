@@ -1,0 +1,42 @@
+"""A finding, and the stable codes that findings carry. docs/findings.md explains each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Code = Literal[
+    # How the table was read
+    "column_left_out",
+    "rows_without_target",
+    "task_inferred",
+    "missing_code",
+    "copies_kept_together",
+    "many_levels",
+    # Leaks
+    "target_leak",
+    "duplicate_rows",
+    "repeated_id",
+    "dates_without_time",
+    # Classes and splits
+    "rare_class",
+    "starved_class",
+    "separable",
+    "skipped_rounds",
+    "loo_baseline",
+    "loo_auc",
+    # Models and their results
+    "metric_unavailable",
+    "inner_splitting",
+    "failed_splits",
+    "fit_warning",
+    "constant_predictions",
+    "memorises",
+    "heavy_tails",
+    "no_better_than_baseline",
+]
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: Code
+    message: str
+    column: str | None = None

@@ -1,0 +1,1 @@
+"""From a plan's batches to tallies of scores."""

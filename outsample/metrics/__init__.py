@@ -1,0 +1,1 @@
+"""Metrics, scored on many splits at a time."""

@@ -1,0 +1,1 @@
+"""Exact ways to get many splits' predictions without a fit for each."""

@@ -1,0 +1,1 @@
+"""Resampling methods, as recipes for splits."""

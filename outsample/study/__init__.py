@@ -1,0 +1,1 @@
+"""Bias and variance of each method on one table."""

@@ -1,0 +1,1 @@
+"""The MLflow store. No other part of the library imports MLflow."""
