@@ -1,0 +1,69 @@
+"""The entry point: pick a command, run it, and turn errors into exit codes."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from outsample.errors import InputError, RunError
+from outsample.interrupts import Interrupted, prompt_exit
+
+# Each is a module here with `add_arguments(parser)` and `run(args)`; its docstring is its help.
+# Heavy imports belong inside `run`, so that `--help` is quick.
+COMMANDS: list[str] = [
+    "ui",
+]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        with prompt_exit():
+            code: int = args.run(args)
+            sys.stdout.flush()
+            return code
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except InputError as error:
+        return _fail(error, 2)
+    except RunError as error:
+        return _fail(error, 1)
+    except OSError as error:
+        return _fail(error, 1)
+    except Interrupted as stop:
+        return _fail("stopped.", stop.exit_code)
+
+
+def _fail(cause: object, code: int) -> int:
+    # Messages quote the user's data, whose control characters must not reach the terminal.
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cause))
+    print(f"outsample: {text}", file=sys.stderr)
+    return code
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="outsample",
+        description="How well a model will do on new data, how sure that is, and whether it "
+        "beats another.",
+        epilog="Exit codes: 0 done, 1 the run failed, 2 bad input or usage, 3 a gate failed.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('outsample')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"outsample.cli.{name}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        module.add_arguments(command)
+        command.add_argument(
+            "--store",
+            metavar="URI",
+            help="the MLflow store (default: tracking.uri, else MLFLOW_TRACKING_URI, "
+            "else mlruns/mlflow.db)",
+        )
+        command.set_defaults(run=module.run)
+    return parser

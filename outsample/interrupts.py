@@ -1,0 +1,92 @@
+"""Ctrl-C and SIGTERM end a command promptly, even while compiled code is fitting."""
+
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SECONDS_TO_UNWIND = 5
+_SECONDS_FOR_LAST_STEPS = 3
+
+_last_steps: list[Callable[[], object]] = []
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, signal_number: int) -> None:
+        super().__init__()
+        self.exit_code = 128 + signal_number
+
+
+@contextmanager
+def prompt_exit() -> Iterator[None]:
+    """Raise Interrupted on either signal, and end the process if that does not unwind in time.
+
+    Python runs signal handlers between bytecodes, which a long fit in C may not reach for minutes.
+    The wake-up socket is written at once.
+    """
+
+    def interrupt(number: int, frame: object) -> None:
+        raise Interrupted(number)
+
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    handlers = {number: signal.signal(number, interrupt) for number in _SIGNALS}
+    previous = signal.set_wakeup_fd(writer.fileno())
+    threading.Thread(target=_watch, args=[reader], daemon=True).start()
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(previous)
+        writer.close()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def when_interrupted(step: Callable[[], object]) -> Iterator[None]:
+    """Take this step if the block is interrupted, whether or not it gets to unwind."""
+    _last_steps.append(step)
+    try:
+        yield
+    except Exception:
+        raise
+    except BaseException:
+        _attempt(step)
+        raise
+    finally:
+        _last_steps.remove(step)
+
+
+def within(seconds: float, call: Callable[[], T]) -> T:
+    """The call's result, or TimeoutError. A call that hangs does not hold up the process's exit."""
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return outcome.result(seconds)
+
+
+def _attempt(step: Callable[[], object]) -> None:
+    with suppress(Exception):
+        within(_SECONDS_FOR_LAST_STEPS, step)
+
+
+def _watch(reader: socket.socket) -> None:
+    with reader:
+        while received := reader.recv(1):
+            if received[0] in _SIGNALS:
+                threading.Event().wait(_SECONDS_TO_UNWIND)
+                _attempt(lambda: [step() for step in reversed(_last_steps)])
+                os._exit(Interrupted(received[0]).exit_code)
