@@ -1,0 +1,54 @@
+"""Splits that serve another method: tuning's inner folds, and conservative_z's halves."""
+
+import numpy as np
+
+from outsample.arrays import Ints
+from outsample.errors import InputError
+from outsample.splits.block import Block, others
+from outsample.splits.layout import Layout
+from outsample.splits.methods import KFold, Method, Rolling
+from outsample.splits.recipe import Splits
+
+INNER_FOLDS = 5
+HALVINGS = 10
+SUBSAMPLES_PER_HALF = 15
+
+
+def inner_folds(training: Layout, seed: int, outer: Method | None = None) -> Block:
+    """Folds of one training set that keep its groups, its copies and its time order."""
+    inner: Method
+    if training.time is not None:
+        inner = Rolling(gap=outer.gap if isinstance(outer, Rolling) else 0)
+    elif training.units < 2:
+        raise InputError(f"inner folds need two {training.noun} to train on. Add more.")
+    else:
+        inner = KFold(folds=min(INNER_FOLDS, training.units), repeats=1)
+    return inner.split(training, seed).draw(0)
+
+
+def halves(layout: Layout, splits: Splits, stratify: bool, seed: int) -> Splits:
+    """Nadeau and Bengio (2003): sub-samples within each half of the table.
+
+    A repeat is one halving: the first half's sub-samples, then the second half's.
+    """
+    test_units = round(len(np.unique(layout.unit[splits.first.tested])) / len(splits.first))
+    if layout.units // 2 - test_units < 2:
+        raise InputError(
+            "conservative_z tests within halves of the table, so test sets must be well under "
+            "half of it. Use more folds or a smaller test_size."
+        )
+
+    def subsamples(rows: Ints, rng: np.random.Generator) -> Block:
+        half = layout.take(rows)
+        alike = half.strata(stratify)
+        tests = [half.draw_test(alike, test_units, rng) for _ in range(SUBSAMPLES_PER_HALF)]
+        return Block.of(half.n, tests).within(rows, layout.n)
+
+    def draw(rng: np.random.Generator) -> Block:
+        # The halves are not stratified: their difference has to show the full sampling variance.
+        first = layout.draw_test(layout.strata(False), layout.units // 2, rng)
+        return Block.join(subsamples(rows, rng) for rows in (first, others(first, layout.n)))
+
+    return Splits.drawn(
+        "other", draw, (seed, "halves"), repeats=HALVINGS, each=2 * SUBSAMPLES_PER_HALF
+    )

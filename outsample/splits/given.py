@@ -1,0 +1,158 @@
+"""Splits that the user gives: a file, a column, a scikit-learn splitter or index pairs."""
+
+import copy
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from outsample.arrays import Ints
+from outsample.errors import InputError, one_line
+from outsample.limits import MAX_FITS
+from outsample.splits.block import Block, others
+from outsample.splits.layout import Layout
+from outsample.splits.recipe import Design, Splits
+
+if TYPE_CHECKING:
+    from outsample.data.dataset import Dataset
+
+# Training rows (None: all the others) and test rows.
+Pair = tuple[Ints | None, Ints]
+
+
+def from_file(path: Path, dataset: "Dataset") -> Iterator[Pair]:
+    """Listed rows that the dataset lacks (no target, or in the test set) are passed over."""
+    import pandas as pd
+
+    try:
+        listed = pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the splits file {path.name}: {one_line(error)}") from None
+    listed = listed.rename(columns=lambda name: str(name).strip().lower()).dropna(how="all")
+    if not {"split", "row", "role"} <= set(listed.columns) or listed.empty:
+        raise InputError(f"{path.name}: a splits file needs rows under the header split,row,role.")
+    role = listed["role"].astype(str).str.strip().str.lower()
+    row = pd.to_numeric(listed["row"], errors="coerce")
+    size = max(dataset.table_rows, dataset.rows.max() + 1)
+    for column, wrong, fix in (
+        ("split", listed["split"].isna(), "Name the split"),
+        ("role", ~role.isin(["train", "test"]), "Use train or test"),
+        ("row", ~row.between(0, size - 1) | (row % 1 != 0), f"Rows count from 0 to {size - 1}"),
+    ):
+        if wrong.any():
+            value = listed[column][wrong].iloc[0]
+            raise InputError(f'{path.name}: the column {column} holds "{value}". {fix}.')
+    position = pd.Index(dataset.rows).get_indexer(row.astype(int))
+    training = (role == "train").to_numpy()
+    split = pd.factorize(listed["split"], sort=listed["split"].dtype.kind in "if")[0]
+    by_split = Block.of_folds(split)
+    for lines in map(by_split.test, range(len(by_split))):
+        present = lines[position[lines] >= 0]
+        train, test = position[present[training[present]]], position[present[~training[present]]]
+        if training[lines].all():
+            test = others(train, len(dataset))
+        yield (train if training[lines].any() else None), test
+
+
+def from_column(column: str, dataset: "Dataset") -> Iterator[Pair]:
+    """One split per value. Rows marked `train`, -1 or nothing are never tested."""
+    import pandas as pd
+
+    if column not in dataset.folds:
+        raise InputError(f'no column "{column}" of folds. From Python, pass index pairs.')
+    values = pd.Series(dataset.folds[column])
+    untested = values.astype(str).str.lower().isin(["train", "-1", "-1.0"])
+    folds = Block.of_folds(pd.factorize(values.mask(untested), sort=True)[0])
+    return ((None, folds.test(i)) for i in range(len(folds)))
+
+
+def from_python(splits: Any, dataset: "Dataset", seed: int) -> Iterator[Pair]:
+    n = len(dataset)
+    try:
+        if hasattr(splits, "split"):
+            splits = _run_splitter(splits, dataset, seed)
+        for pair in splits:
+            train, test = (_positions(side, n) for side in pair)
+            yield (None if np.array_equal(train, others(test, n)) else train), test
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(
+            f"cannot get (train, test) row positions from the method: {one_line(error)}"
+        ) from None
+
+
+def _run_splitter(splitter: Any, dataset: "Dataset", seed: int) -> Iterator[Any]:
+    if getattr(splitter, "random_state", 0) is None:
+        splitter = copy.copy(splitter)
+        splitter.random_state = seed
+    # scikit-learn warns of ignored groups and rare classes. Both are checked on the splits.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield from splitter.split(dataset.X, dataset.y, dataset.groups)
+
+
+def _positions(side: Any, n: int) -> Ints:
+    return np.arange(n)[np.asarray(side)] if len(side) else np.arange(0)
+
+
+def as_splits(pairs: Iterable[Pair], dataset: "Dataset", layout: Layout) -> Splits:
+    """Consecutive splits form one repeat for as long as none tests a row again."""
+    n = len(dataset)
+    repeats: list[list[Block]] = []
+    tested = np.ones(n, dtype=bool)
+    for number, (train, test) in enumerate(pairs):
+        if number == MAX_FITS:
+            raise InputError(f"the method gives over {MAX_FITS:,} splits. Use fewer.")
+        if train is not None and np.isin(test, train).any():
+            raise InputError(f"split {number} trains on rows that it tests. Keep them apart.")
+        if len(np.unique(test)) < len(test):
+            raise InputError(f"split {number} lists a test row twice. List it once.")
+        if not 0 < len(test) < n or (train is not None and not len(train)):
+            raise InputError(f"split {number} needs both training rows and test rows.")
+        if layout.time is not None:
+            train = layout.in_time_order(others(test, n) if train is None else train)
+        if tested[test].any():
+            repeats.append([])
+            tested[:] = False
+        tested[test] = True
+        repeats[-1].append(Block.of(n, [test], None if train is None else [train]))
+    if not repeats:
+        raise InputError("the method gives no splits. Mark some rows as test rows.")
+    blocks = [Block.join(repeat) for repeat in repeats]
+    check_leaks(blocks, dataset)
+    return Splits.fixed(_design(blocks, layout), blocks)
+
+
+def check_leaks(repeats: Sequence[Block], dataset: "Dataset") -> None:
+    """Refuse splits that break the time order, or the groups that the user named."""
+    time, groups = dataset.time, dataset.groups if dataset.group else None
+    if time is None and groups is None:
+        return
+    for number, (train, test) in enumerate(Splits.fixed("other", repeats)):
+        if time is not None:
+            if time[train].max() > time[test].min():
+                raise InputError(
+                    f"split {number} trains on rows that are later than its test rows. "
+                    "With a time column, use rolling or time-ordered splits."
+                )
+        elif groups is not None and np.isin(groups[test], groups[train]).any():
+            raise InputError(
+                f'split {number} has rows of one group ("{dataset.group}") on both sides. '
+                "Use splits that keep groups whole, such as kfold's."
+            )
+
+
+def _design(repeats: Sequence[Block], layout: Layout) -> Design:
+    first = repeats[0]
+    if layout.time is not None:
+        return "rolling"
+    if len(repeats) == len(first) == 1:
+        return "single"
+    if all(
+        len(block) == len(first)
+        and len(block.tested) == layout.n
+        and (block.train_sizes + block.test_sizes == layout.n).all()
+        for block in repeats
+    ):
+        return "loo" if len(first) >= layout.units else "folds"
+    return "other"

@@ -1,0 +1,223 @@
+"""The resampling methods. Each is one class: its options, and how it splits a layout."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, PlainSerializer, model_validator
+
+from outsample.config.section import Section
+from outsample.errors import InputError, suggest
+from outsample.limits import MAX_FITS
+from outsample.splits import given
+from outsample.splits.block import Block, others
+from outsample.splits.layout import Layout
+from outsample.splits.recipe import Splits
+from outsample.splits.rolling import Extent, rolling_block
+
+if TYPE_CHECKING:
+    from outsample.data.dataset import Dataset
+
+BootstrapRule = Literal["simple", "oob", "loo_boot", "b632", "b632plus", "optimism"]
+
+
+def _share_or_count(size: float) -> float:
+    if not (0 < size < 1 or (size >= 1 and size.is_integer())):
+        raise ValueError("give a share between 0 and 1, or a whole number of rows.")
+    return size
+
+
+TestSize = Annotated[float, AfterValidator(_share_or_count)]
+Repeats = Annotated[int, Field(ge=1, le=MAX_FITS)]
+Interval = Literal["corrected_t", "conservative_z", "none"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where given splits are looked up."""
+
+    dataset: "Dataset"
+    folder: Path
+
+
+class Method(Section):
+    kind: str
+    keeps_time_order: ClassVar[bool] = False
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        raise NotImplementedError
+
+
+class Stratifiable(Method):
+    stratify: bool | None = None
+
+    def stratified(self, layout: Layout) -> bool:
+        return layout.classify if self.stratify is None else self.stratify
+
+
+class Holdout(Stratifiable):
+    kind: str = "holdout"
+    test_size: TestSize = 1 / 3
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        return self._holdouts(layout, seed, 1)
+
+    def _holdouts(self, layout: Layout, seed: int, repeats: int) -> Splits:
+        count, strata = layout.test_units(self.test_size), layout.strata(self.stratified(layout))
+        return Splits.drawn(
+            "single" if repeats == 1 else "subsamples",
+            lambda rng: Block.of(layout.n, [layout.draw_test(strata, count, rng)]),
+            (seed, self.kind),
+            repeats=repeats,
+            resolved={"stratify": self.stratified(layout)},
+        )
+
+
+class Subsample(Holdout):
+    kind: str = "subsample"
+    repeats: Repeats = 30
+    interval: Interval = "corrected_t"
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        return self._holdouts(layout, seed, self.repeats)
+
+
+class KFold(Stratifiable):
+    kind: str = "kfold"
+    folds: int | None = Field(None, ge=2)
+    repeats: Repeats | None = None
+    interval: Interval = "corrected_t"
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        folds = self.folds or min(10, layout.units)
+        if folds > layout.units:
+            raise InputError(
+                f"{folds} folds need as many {layout.noun}, and there are {layout.units}. "
+                "Use fewer folds."
+            )
+        each_alone = folds == layout.units  # further repeats would be copies
+        repeats = self.repeats or (1 if each_alone or layout.n > 10_000 else 5)
+        strata = layout.strata(self.stratified(layout))
+        return Splits.drawn(
+            "loo" if each_alone else "folds",
+            lambda rng: Block.of_folds(layout.deal_folds(strata, folds, rng)),
+            (seed, self.kind),
+            repeats=repeats,
+            each=folds,
+            resolved={"folds": folds, "repeats": repeats, "stratify": self.stratified(layout)},
+        )
+
+
+class LeaveOneOut(Method):
+    kind: str = "loo"
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        return Splits.fixed("loo", [Block.of_folds(layout.unit)])
+
+
+class Bootstrap(Method):
+    kind: str = "bootstrap"
+    repeats: Repeats = 200
+    stratify: bool = False
+    splits: str | None = None
+    headline: BootstrapRule | None = None
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        n = layout.n
+        if self.splits and source:
+            trains = [
+                others(test, n) if train is None else train
+                for train, test in given.from_file(source.folder / self.splits, source.dataset)
+            ]
+            rounds = [Block.of(n, [others(train, n)], [train]) for train in trains]
+            given.check_leaks(rounds, source.dataset)
+            return Splits.fixed("bootstrap", rounds, repeats=len(rounds))
+        strata = layout.strata(True) if self.stratify else None
+
+        def draw(rng: np.random.Generator) -> Block:
+            counts = layout.resample(strata, rng)
+            left_out = np.flatnonzero(counts == 0)
+            return Block(n, left_out, np.array([0, len(left_out)]), [np.arange(n).repeat(counts)])
+
+        return Splits.drawn("bootstrap", draw, (seed, self.kind), repeats=self.repeats)
+
+
+class Rolling(Method):
+    kind: str = "rolling"
+    folds: Repeats | None = None
+    test_size: Extent | None = None
+    gap: Extent = 0
+    window: Extent | None = None
+    keeps_time_order: ClassVar[bool] = True
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        if layout.time is None:
+            raise InputError("rolling needs to know the rows' order. Set data.time (--time).")
+        block = rolling_block(layout.time, self.folds, self.test_size, self.gap, self.window)
+        return Splits.fixed("rolling", [block], folds=self.folds or len(block))
+
+
+def _name_of_splits(splits: Any) -> Any:
+    return splits if splits is None or isinstance(splits, str) else type(splits).__name__
+
+
+class Predefined(Method):
+    """Splits from a column, a file or, in Python, a scikit-learn splitter or index pairs."""
+
+    kind: str = "predefined"
+    column: str | None = None
+    splits: Annotated[Any, PlainSerializer(_name_of_splits)] = None
+    keeps_time_order: ClassVar[bool] = True  # or it is refused, once the splits are known
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.column is None) == (self.splits is None):
+            raise ValueError("predefined takes either `column: NAME` or `splits: FILE`.")
+        return self
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        assert source is not None
+        if self.column is not None:
+            pairs = given.from_column(self.column, source.dataset)
+        elif isinstance(self.splits, str | Path):
+            pairs = given.from_file(source.folder / self.splits, source.dataset)
+        else:
+            pairs = given.from_python(self.splits, source.dataset, seed)
+        return given.as_splits(pairs, source.dataset, layout)
+
+
+class Apparent(Method):
+    kind: str = "apparent"
+    keeps_time_order: ClassVar[bool] = True
+
+    def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
+        rows = np.arange(layout.n)
+        return Splits.fixed("apparent", [Block.of(layout.n, [rows], [layout.in_time_order(rows)])])
+
+
+METHODS: dict[str, type[Method]] = {
+    method.model_fields["kind"].default: method
+    for method in (Holdout, Subsample, KFold, LeaveOneOut, Bootstrap, Rolling, Predefined, Apparent)
+}
+
+
+def parse_method(definition: Any) -> Method:
+    """A method from a kind, a definition, a scikit-learn splitter or index pairs."""
+    if isinstance(definition, Method):
+        return definition
+    if isinstance(definition, str):
+        definition = {"kind": definition}
+    if isinstance(definition, Mapping):
+        kind = definition.get("kind")
+        if kind is None:
+            raise ValueError(f"a method needs a kind. Choose from: {', '.join(METHODS)}.")
+        if not isinstance(kind, str) or kind not in METHODS:
+            raise ValueError(f'unknown method "{kind}". {suggest(kind, METHODS)}')
+        return METHODS[kind].model_validate(definition)
+    if hasattr(definition, "split"):
+        return Predefined(splits=definition)
+    if isinstance(definition, Iterable):
+        return Predefined(splits=list(definition))
+    raise ValueError(f"{definition!r} is not a method. Choose from: {', '.join(METHODS)}.")
