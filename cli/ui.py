@@ -8,7 +8,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from outsample.tracking.location import locate
     from outsample.tracking.ui import serve_ui
 
-    serve_ui(args.store, args.port)
+    location = locate(args.store)
+    if location.is_database:
+        serve_ui(
+            location,
+            args.port,
+            lambda address: print(f"MLflow is at {address} (Ctrl-C stops it)", flush=True),
+        )
+    else:
+        print(f"This store has its own UI, at {location}")
     return 0

@@ -64,7 +64,7 @@ def when_interrupted(step: Callable[[], object]) -> Iterator[None]:
         _last_steps.remove(step)
 
 
-def within(seconds: float, call: Callable[[], T]) -> T:
+def within(seconds: float | None, call: Callable[[], T]) -> T:
     """The call's result, or TimeoutError. A call that hangs does not hold up the process's exit."""
     outcome: Future[T] = Future()
 

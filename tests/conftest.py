@@ -1,8 +1,24 @@
+import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from outsample import telemetry
+from tests import servers
+from tests.commands import Command
+
 SHARED = Path(__file__).parents[2] / "shared"
+
+
+def pytest_configure(config):
+    """No test may reach the servers or the profile of whoever runs it."""
+    for name in [name for name in os.environ if name.startswith(("MLFLOW_", "PREFECT_"))]:
+        del os.environ[name]
+    os.environ["PREFECT_HOME"] = home = tempfile.mkdtemp()
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    telemetry.switch_off()
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +27,36 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the shared folder is not beside this checkout")
     return SHARED
+
+
+@pytest.fixture
+def outsample(tmp_path):
+    """The real command, run in an empty folder: `outsample("run", ...)`."""
+    with Command(tmp_path) as command:
+        yield command
+
+
+@pytest.fixture(scope="session")
+def team_prefect(tmp_path_factory):
+    """The settings that name a `prefect server start`. Runs that use it start sooner."""
+    with servers.prefect(tmp_path_factory.mktemp("prefect")) as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """A database to copy, which is quicker than making one."""
+    from outsample.tracking.location import locate
+    from outsample.tracking.store import open_store
+
+    return open_store(locate(tmp_path_factory.mktemp("store")), create=True).location.file
+
+
+@pytest.fixture
+def store(tmp_path, empty_store):
+    """The default store of `tmp_path`, open and empty."""
+    from outsample.tracking.location import locate
+    from outsample.tracking.store import open_store
+
+    (tmp_path / "mlruns").mkdir()
+    return open_store(locate(shutil.copy(empty_store, tmp_path / "mlruns")))

@@ -1,0 +1,41 @@
+"""The names in a stored evaluation. docs/mlflow.md describes the layout."""
+
+import re
+from hashlib import sha256
+
+FORMAT = "1"
+
+# Tags on every run
+FORMAT_TAG = "outsample.format"
+ROLE_TAG = "outsample.role"
+EVALUATION, ESTIMATE = "evaluation", "estimate"
+
+# Tags on a parent
+DIGEST_TAG = "outsample.digest"
+TOKEN_TAG = "outsample.token"
+FLOW_RUN_TAG = "outsample.flow_run_id"
+GATE_TAG = "outsample.gate"
+GATE_REASON_TAG = "outsample.gate.reason"
+DESCRIPTION_TAG = "mlflow.note.content"
+
+# Tags on a child
+PARENT_TAG = "mlflow.parentRunId"
+MODEL_TAG = "outsample.model"
+METHOD_TAG = "outsample.method"
+BEST_TAG = "outsample.best"
+
+ABOUT_FILE = "about.json"
+REPORT_FILE = "report.html"
+# Each is the Result's table of that name, in NAME.parquet.
+PARENT_TABLES = ("estimates", "comparisons", "findings", "rows")
+CHILD_TABLES = ("splits", "predictions")
+
+
+def key(name: str) -> str:
+    """A name as MLflow accepts it. One that had to change gets a suffix, to stay distinct."""
+    plain = re.sub(r"[^A-Za-z0-9_.\- ]|^\.|\.$", "_", name)[:200]
+    return name if plain == name else f"{plain}_{sha256(name.encode()).hexdigest()[:6]}"
+
+
+def series_key(metric: str) -> str:
+    return f"split/{key(metric)}"

@@ -1,0 +1,81 @@
+"""Where the store is, and how to speak of it without its password. Imports no MLflow."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from outsample.errors import InputError
+
+_SQLITE = "sqlite:///"
+_PASSWORDS = re.compile(r"://[^/:]*(:.*)@|[?&;](?:password|pwd|token)(=[^&;]*)", re.IGNORECASE)
+
+
+def home() -> Path:
+    """The folder of the default store, the embedded Prefect server's files and checkpoints."""
+    return Path.cwd() / "mlruns"
+
+
+@dataclass(frozen=True)
+class Location:
+    uri: str = field(repr=False)
+
+    def __str__(self) -> str:
+        """The URI without its password."""
+        return _PASSWORDS.sub(lambda found: found[0].replace(found[1] or found[2], ""), self.uri)
+
+    @property
+    def file(self) -> Path | None:
+        """The database, if it is SQLite's."""
+        if not self.uri.startswith(_SQLITE):
+            return None
+        return Path(unquote(self.uri.removeprefix(_SQLITE)))
+
+    @property
+    def is_database(self) -> bool:
+        """Whether we open the database ourselves, with no tracking server in front of it."""
+        return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
+
+    @property
+    def artifacts(self) -> Path:
+        """Where a new experiment's artifacts go when no server decides that."""
+        return (self.file.parent if self.file else home()) / "artifacts"
+
+    def scrub(self, text: str) -> str:
+        """Text from another library, with the password taken out."""
+        for found in _PASSWORDS.finditer(self.uri):
+            password = (found[1] or found[2])[1:]
+            for spelling in filter(None, {password, unquote(password)}):
+                text = text.replace(spelling, "***")
+        return text
+
+
+def locate(*choices: str | Path | None) -> Location:
+    """The first store named, else MLFLOW_TRACKING_URI, else the one in mlruns/.
+
+    A plain path is a SQLite file, or the folder that holds mlflow.db.
+    """
+    uri = str(next(filter(None, [*choices, os.environ.get("MLFLOW_TRACKING_URI")]), home()))
+    if uri.startswith("file:"):
+        raise InputError(
+            f"{uri}: MLflow no longer writes to file stores. Give a folder, sqlite:///FILE or a "
+            "server's address."
+        )
+    if uri.startswith(_SQLITE):
+        return in_file(Path(unquote(uri.removeprefix(_SQLITE))))
+    if "://" in uri or uri == "databricks":
+        return Location(uri)
+    if re.search(r":\d+/?$", uri):
+        raise InputError("a tracking server's address starts with http:// or https://.")
+    path = Path(uri).expanduser()
+    return in_file(path if path.is_file() or path.suffix == ".db" else path / "mlflow.db")
+
+
+def in_file(path: Path) -> Location:
+    return Location(_SQLITE + sqlite_path(path))
+
+
+def sqlite_path(path: Path) -> str:
+    """A path as it is written in a SQLAlchemy URL."""
+    return path.resolve().as_posix().replace("%", "%25").replace("?", "%3F")

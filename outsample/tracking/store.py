@@ -1,0 +1,164 @@
+"""Opening a store: never migrated, never half made, and never named with its password."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
+from mlflow.store.db import utils as schema
+
+from outsample.errors import InputError, RunError
+from outsample.interrupts import within
+from outsample.tracking.layout import PARENT_TAG
+from outsample.tracking.location import Location, in_file
+
+_SECONDS_TO_ANSWER = 7
+
+# MLflow logs tracebacks for errors that it also raises. The user's own calls keep their logs.
+_in_our_call = ContextVar("in_our_call", default=False)
+for _handler in logging.getLogger("mlflow").handlers:
+    _handler.addFilter(lambda record: not _in_our_call.get())
+
+
+class StoreError(RunError):
+    """The store could not be reached, read or written."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """Use `client` inside `with store_errors(store.location)`."""
+
+    location: Location
+    client: MlflowClient
+
+    def experiment_id(self, name: str, create: bool = False) -> str:
+        with store_errors(self.location):
+            found = self.client.get_experiment_by_name(name)
+            if found is None and create:
+                self._create_experiment(name)
+                found = self.client.get_experiment_by_name(name)
+        if found is None:
+            raise InputError(f'{self.location} has no experiment "{name}".')
+        if found.lifecycle_stage == "deleted":
+            raise InputError(
+                f'the experiment "{name}" was deleted, and MLflow keeps its name. Choose another '
+                f"name, or restore it: MLFLOW_TRACKING_URI={self.location} mlflow experiments "
+                f"restore -x {found.experiment_id}"
+            )
+        return str(found.experiment_id)
+
+    def run(self, run_id: str) -> Run:
+        with store_errors(self.location):
+            try:
+                return self.client.get_run(run_id)
+            except MlflowException as error:
+                if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                    raise
+        raise InputError(f'{self.location} has no run "{run_id}". Check the id and the store.')
+
+    def search(self, experiment_id: str, condition: str) -> Iterator[Run]:
+        """Every matching run, oldest first."""
+        token = None
+        while True:
+            with store_errors(self.location):
+                page = self.client.search_runs(
+                    [experiment_id], condition, order_by=["start_time ASC"], page_token=token
+                )
+            yield from page
+            if not (token := page.token):
+                return
+
+    def children(self, parent: Run) -> list[Run]:
+        condition = f"tags.`{PARENT_TAG}` = '{parent.info.run_id}'"
+        return list(self.search(parent.info.experiment_id, condition))
+
+    def _create_experiment(self, name: str) -> None:
+        artifacts = self.location.artifacts.as_uri() if self.location.is_database else None
+        try:
+            self.client.create_experiment(
+                name, artifacts, {"mlflow.experimentKind": "custom_model_development"}
+            )
+        except MlflowException:
+            if self.client.get_experiment_by_name(name) is None:  # else another run was first
+                raise
+
+
+def open_store(location: Location, create: bool = False) -> Store:
+    """Only with `create` is a missing store made."""
+    with store_errors(location):
+        if location.file and not location.file.exists():
+            if not create:
+                raise InputError(
+                    f"there is no store at {location.file}. Run `outsample run` in this folder "
+                    "first, or name the store with --store."
+                )
+            _create(location.file)
+        if location.is_database:
+            _check_schema(location, create)
+        store = Store(location, MlflowClient(location.uri, location.uri))
+        if not location.is_database:
+            within(_SECONDS_TO_ANSWER, lambda: store.client.search_experiments(max_results=1))
+        return store
+
+
+@contextmanager
+def store_errors(location: Location) -> Iterator[None]:
+    """Turn whatever MLflow or a driver raises into one line that names the store."""
+    token = _in_our_call.set(True)
+    try:
+        yield
+    except (InputError, RunError):
+        raise
+    except Exception as error:
+        cause = " ".join(location.scrub(str(_root(error))).split())[:300] or "it does not answer."
+        raise StoreError(f"cannot use the MLflow store {location}: {cause}") from None
+    finally:
+        _in_our_call.reset(token)
+
+
+def _root(error: BaseException) -> BaseException:
+    """The first cause says "connection refused" or "disk is full"; its wrappers bury that."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return error
+
+
+def _create(file: Path) -> None:
+    """Build the database aside, so that neither a kill nor a second process sees half of one."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{file}.lock"):
+        if file.exists():
+            return
+        draft = file.with_name(f"{file.name}.new")
+        for leftover in (draft, Path(f"{draft}-journal")):
+            leftover.unlink(missing_ok=True)
+        location = in_file(draft)
+        SqlAlchemyStore(location.uri, location.artifacts.as_uri()).engine.dispose()
+        draft.replace(file)
+
+
+def _check_schema(location: Location, create: bool) -> None:
+    """MLflow would upgrade an older database in place, which locks out its other users."""
+    engine = sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool)
+    tables = within(
+        None if location.file else _SECONDS_TO_ANSWER,
+        lambda: sqlalchemy.inspect(engine).get_table_names(),
+    )
+    if not tables and create:
+        return
+    if not {"experiments", "runs"} <= set(tables):
+        raise InputError(f"{location} is not an MLflow store. Name another with --store.")
+    if schema._get_schema_version(engine) != schema._get_latest_schema_revision():
+        raise InputError(
+            f"{location} was written by another version of MLflow, and is left as it is. Install "
+            f"that version, or back the store up and run: mlflow db upgrade {location}"
+        )

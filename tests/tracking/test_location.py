@@ -1,0 +1,52 @@
+import pytest
+
+from outsample.errors import InputError
+from outsample.tracking.layout import key
+from outsample.tracking.location import locate
+
+
+def test_the_flag_beats_the_config_which_beats_the_variable(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert locate(None, None).file == tmp_path / "mlruns" / "mlflow.db"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://variable")
+    assert locate(None, None).uri == "http://variable"
+    assert locate(None, "http://config").uri == "http://config"
+    assert locate("http://flag", "http://config").uri == "http://flag"
+
+
+@pytest.mark.parametrize("given", ["runs", "runs/mlflow.db", "sqlite:///runs/mlflow.db"])
+def test_a_folder_a_file_and_a_uri_name_the_same_store(given, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert str(locate(given)) == f"sqlite:///{tmp_path}/runs/mlflow.db"
+    assert locate(given).artifacts == tmp_path / "runs" / "artifacts"
+
+
+@pytest.mark.parametrize(
+    ("uri", "shown"),
+    [
+        ("http://ann:hunter2@host:5000", "http://ann@host:5000"),
+        ("postgresql://ann:hun%40ter2@host/db", "postgresql://ann@host/db"),
+        ("postgresql://ann:h/u@nter2@host/db", "postgresql://ann@host/db"),
+        ("postgresql://host/db?password=hunter2&user=a", "postgresql://host/db?password&user=a"),
+    ],
+)
+def test_a_password_is_never_shown(uri, shown):
+    location = locate(uri)
+    assert str(location) == shown
+    assert "ter2" not in repr(location) + location.scrub(f"request to {uri}/api failed")
+
+
+@pytest.mark.parametrize(("uri", "fix"), [("file:///runs", "sqlite"), ("host:5000", "http://")])
+def test_a_uri_that_cannot_work_is_refused(uri, fix):
+    with pytest.raises(InputError, match=fix):
+        locate(uri)
+
+
+def test_any_name_becomes_a_key_that_mlflow_accepts_and_stays_distinct():
+    from mlflow.utils.validation import _validate_metric_name
+
+    names = ["accuracy", "a|b", "a<b", "a_b", "../x", ".", "größe", "x" * 300, "x" * 301]
+    for name in names:
+        _validate_metric_name(f"split/{key(name)}")
+    assert len({key(name) for name in names}) == len(names)
+    assert key("accuracy") == "accuracy"
