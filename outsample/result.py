@@ -1,62 +1,13 @@
 """The Result: tidy tables, of which terminal, JSON, MLflow and report are views."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-# How a method's splits relate to each other, which decides its intervals and tests.
-Design = Literal[
-    "single", "subsamples", "folds", "loo", "bootstrap", "rolling", "other", "apparent"
-]
-
-
-@dataclass(frozen=True)
-class DataSummary:
-    source: str
-    target: str
-    task: Literal["classification", "regression"]
-    rows: int  # rows with a target, the test set included
-    test_rows: int  # set aside by `data.test`
-    features: list[str]
-    classes: list[Any]  # empty for regression
-    positive: Any  # a label, or None
-    groups: int | None  # how many groups (or sets of copies) are kept together
-    group: str | None
-    ordered: bool  # whether training rows precede test rows in time
-
-
-@dataclass(frozen=True)
-class MethodSummary:
-    kind: str
-    design: Design
-    params: dict[str, Any]  # every option, defaults filled in
-    splits: int
-    repeats: int
-    fingerprint: str
-
-
-@dataclass(frozen=True)
-class ModelSummary:
-    kind: str  # a built-in kind, an import path, or the class of an object given from Python
-    estimator: str  # the estimator's repr
-    params: dict[str, Any]
-    tune: dict[str, list[Any]]
-    threshold: float | None
-    preprocess: bool
-
-
-@dataclass(frozen=True)
-class About:
-    """What was run. Plain values only, so that it can be stored as JSON."""
-
-    name: str
-    data: DataSummary
-    models: dict[str, ModelSummary]
-    methods: dict[str, MethodSummary]  # the test set is the last, of kind "test"
-    metrics: dict[str, bool]  # name: whether higher is better. The first ranks the models
-    seed: int
-    config: dict[str, Any]  # the resolved config; from `outsample.evaluate`, it has no `data`
+from outsample.about import About
+from outsample.estimates.ranking import ranked_models, too_many_failed
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +24,49 @@ class Result:
     digest: str  # of every row and column used, 32 hex digits
     tracking_uri: str | None = None  # without its password
     run_id: str | None = None
+
+    @property
+    def ranking(self) -> list[str]:
+        """The models that have an estimate, best first."""
+        return ranked_models(self.about, self.estimates)
+
+    @property
+    def best(self) -> str | None:
+        return next(iter(self.ranking), None)
+
+    @property
+    def failed(self) -> bool:
+        """Whether so many of some model's fits raised that it has no estimate."""
+        failed = self.estimates[self.estimates["failed"] > 0]
+        return any(
+            too_many_failed(count, self.about.methods[method].splits)
+            for method, count in zip(failed["method"], failed["failed"], strict=True)
+        )
+
+    @property
+    def spread(self) -> pd.DataFrame:
+        """How the per-split values vary. This is no confidence interval."""
+        values = self.splits.groupby(["model", "method", "metric"], observed=True)["value"]
+        table = values.describe().rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
+        return table.loc[
+            table["count"] > 0, ["min", "q1", "median", "mean", "q3", "max"]
+        ].reset_index()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "estimates": records(self.estimates),
+            "comparisons": records(self.comparisons),
+            "findings": records(self.findings),
+            "spread": records(self.spread),
+            "data": asdict(self.about.data),
+            "best": self.best,
+            "tracking_uri": self.tracking_uri,
+            "run_id": self.run_id,
+        }
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows for JSON, with None where a value is undefined."""
+    defined = table.notna() & ~table.isin([np.inf, -np.inf])
+    return list(table.astype(object).where(defined, None).to_dict("records"))

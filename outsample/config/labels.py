@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 
 def describe(value: Any) -> Any:
     """Plain values as they are; any other object as one line of text."""
+    if isinstance(value, np.generic | np.ndarray):
+        return describe(value.tolist())
     if value is None or isinstance(value, str | bool | int | float):
         return value
     if isinstance(value, list | tuple):

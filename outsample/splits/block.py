@@ -100,12 +100,19 @@ class Block:
         weights[self.owner, self.tested] = 0
         return weights
 
-    def train_sums(self, values: Floats) -> Floats:
-        """Splits x columns: the sum of `values` (rows x columns) over each training set."""
+    def train_sums(self, values: Floats, total: Floats, counted: Floats | None = None) -> Floats:
+        """Splits x columns: the sum of `values` over each training set.
+
+        `total` is their sum over all rows. `counted` is 0 for rows to pass over, else 1.
+        """
         if self.trains is not None:
-            return self.weights @ values
-        held_out = np.add.reduceat(values[self.tested], self.bounds[:-1])
-        return np.asarray(values.sum(axis=0) - held_out)
+            return (self.weights if counted is None else self.weights * counted) @ values
+        held_out = values[self.tested]
+        if counted is not None:
+            held_out *= counted[self.tested, None]
+        if len(held_out) > len(self):
+            held_out = np.add.reduceat(held_out, self.bounds[:-1])
+        return total - held_out
 
     def test_counts(self, labels: Ints, classes: int) -> Ints:
         """Splits x classes: how many test rows have each label."""

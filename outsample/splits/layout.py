@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from outsample.arrays import Array, Ints
 from outsample.errors import InputError
+
+if TYPE_CHECKING:
+    from outsample.data.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +22,10 @@ class Layout:
     classify: bool
     groups: Ints | None = None
     time: Array | None = None
+
+    @classmethod
+    def of(cls, dataset: "Dataset") -> "Layout":
+        return cls(dataset.y, bool(dataset.classes), dataset.groups, dataset.time)
 
     @property
     def n(self) -> int:

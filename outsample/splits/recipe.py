@@ -51,7 +51,7 @@ class Splits:
         )
 
     @classmethod
-    def fixed(cls, design: Design, repeats: Sequence[Block], **resolved: Any) -> "Splits":
+    def fixed(cls, design: Design, repeats: Sequence[Block], /, **resolved: Any) -> "Splits":
         return cls(design, np.cumsum([0, *map(len, repeats)]), repeats.__getitem__, resolved)
 
     def __len__(self) -> int:

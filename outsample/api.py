@@ -1,0 +1,96 @@
+"""`outsample.evaluate`: the evaluation as one call, with no server and no files."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.model_selection import LeaveOneOut
+
+from outsample.config.schema import Settings
+from outsample.data.dataset import Task
+from outsample.data.from_arrays import dataset_from_arrays
+from outsample.estimates.summary import summarise
+from outsample.fitting.fit import Record
+from outsample.fitting.tally import fit_method
+from outsample.fitting.workers import Workers
+from outsample.models.kinds import KINDS
+from outsample.plan import Plan, make_plan
+from outsample.result import Result
+
+
+def evaluate(
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    method: Any = None,
+    metrics: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    task: Task | None = None,
+    positive: Any = None,
+    train_scores: bool = False,
+) -> Result:
+    """Estimate how well each model will do on new data, and compare them.
+
+    Args:
+        models: A kind, a definition or an estimator; or a list of them, or a dict by label.
+        X: A DataFrame, an array or a sparse matrix. Every row and column is used.
+        y: The labels or numbers to predict.
+        method: A kind, a definition, a scikit-learn splitter or (train, test) index pairs; or a
+            list of them, or a dict by label. By default kfold, or rolling if `time` is given.
+        metrics: Names or scikit-learn scorers. The first ranks and tunes the models.
+        groups: A value per row. Rows with one value never straddle a split.
+        time: A date or number per row. Training rows always precede test rows.
+        seed: Decides the splits, and every `random_state` that is left at None.
+        n_jobs: How many cores to use; -1 for all.
+        task: "classification" or "regression". By default what the models do, or what y suggests.
+        positive: The positive one of two classes.
+        train_scores: Also score each split's training rows.
+
+    Raises:
+        InputError: Before any fit, naming the cause and the fix.
+    """
+    if type(method) is LeaveOneOut and groups is None:
+        method = "loo"  # its splits need not be listed
+    settings = Settings.parse(
+        {
+            "models": models,
+            "methods": method,
+            "metrics": metrics,
+            "seed": seed,
+            "train_scores": train_scores,
+        }
+    )
+    dataset = dataset_from_arrays(X, y, groups, time, task or _task_of(settings), positive)
+    return run_plan(make_plan(dataset, settings), n_jobs)
+
+
+def run_plan(
+    plan: Plan,
+    jobs: int | None = -1,
+    dask: str | None = None,
+    on_record: Callable[[Record], None] | None = None,
+) -> Result:
+    with Workers(plan, jobs, dask) as workers:
+        tallies = {
+            label: fit_method(plan, label, workers, on_record=on_record) for label in plan.methods
+        }
+    return summarise(plan, tallies)
+
+
+def _task_of(settings: Settings) -> Task | None:
+    """The task, if the models leave only one."""
+    tasks: set[Task] = set()
+    for kind in (model.kind for model in settings.models.values()):
+        if isinstance(kind, BaseEstimator):
+            classifies, regresses = is_classifier(kind), is_regressor(kind)
+        elif isinstance(kind, str) and kind in KINDS:
+            classifies, regresses = bool(KINDS[kind].classifier), bool(KINDS[kind].regressor)
+        else:
+            continue
+        if classifies != regresses:
+            tasks.add("classification" if classifies else "regression")
+    return tasks.pop() if len(tasks) == 1 else None

@@ -1,0 +1,64 @@
+"""A Dataset from what `outsample.evaluate` is given. Every row and column is used."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from outsample.arrays import Features
+from outsample.data.dataset import Dataset, Task
+from outsample.data.dates import as_time
+from outsample.data.target import encode_target
+from outsample.errors import InputError
+
+
+def dataset_from_arrays(
+    X: Any, y: Any, groups: Any, time: Any, task: Task | None, positive: Any
+) -> Dataset:
+    X = _features(X)
+    target = _column("y", y, X)
+    encoded = encode_target(target, task=task, positive=positive)
+    group = None if groups is None else _column("groups", groups, X)
+    return Dataset(
+        X=X,
+        y=encoded.y,
+        rows=np.arange(len(target)),
+        target=str(target.name),
+        classes=encoded.classes,
+        positive=encoded.positive,
+        groups=None if group is None else pd.factorize(group, sort=True)[0],
+        group=None if group is None else str(group.name),
+        time=None if time is None else as_time(_column("time", time, X)),
+        findings=tuple(encoded.findings),
+    )
+
+
+def _features(X: Any) -> Features:
+    if sparse.issparse(X):
+        return X.tocsr()
+    if isinstance(X, pd.DataFrame):
+        return X
+    array = np.asarray(X)
+    if array.ndim == 0:
+        raise InputError("X must be a DataFrame, an array or a sparse matrix.")
+    # NumPy turns a list of mixed rows, numbers included, into text.
+    return np.array(X, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _column(name: str, values: Any, X: Features) -> pd.Series:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if np.ndim(values) == 2 and np.shape(values)[1] == 1:
+        values = np.ravel(values)
+    if np.ndim(values) != 1:
+        raise InputError(f"{name} must hold one value for each row of X.")
+    column = pd.Series(values)
+    if len(column) != X.shape[0]:
+        raise InputError(f"X has {X.shape[0]} rows but {name} has {len(column)}. Make them match.")
+    if column.hasnans:
+        raise InputError(
+            f"{name} is missing in {column.isna().sum()} of {len(column)} rows, first in row "
+            f"{column.isna().argmax()}. Leave those rows out."
+        )
+    return column.rename(name) if column.name is None else column

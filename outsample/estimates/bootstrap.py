@@ -1,0 +1,62 @@
+"""The bootstrap's six rules, from one set of fits (Efron 1983; Efron and Tibshirani 1997)."""
+
+import numpy as np
+
+from outsample.fitting.tally import Tally
+from outsample.metrics.catalog import Metric
+from outsample.metrics.no_information import by_permutation
+from outsample.metrics.sample import mean_defined
+
+
+def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]]:
+    """Each rule's value, and the number of rounds that it rests on."""
+    assert tally.extra is not None
+    out_of_bag, resample, all_rows = (
+        tally.values[p][metric.name] for p in ("test", "train", "all")
+    )
+    apparent = float(tally.extra.values["test"][metric.name][0])
+    err, e1 = apparent_and_held_out(metric, tally)
+    b632 = 0.368 * err + 0.632 * e1
+    plus = np.nan if np.isnan(b632) else b632 + _overfitting_term(metric, tally, err, e1)
+
+    def rounds(values: np.ndarray) -> int:
+        return int(np.count_nonzero(~np.isnan(values)))
+
+    held_out = rounds(tally.values["test"]["mse" if metric.name == "r2" else metric.name])
+
+    def from_loss(loss: float) -> tuple[float, int]:
+        return float(metric.from_mean(loss, tally.truth)), held_out
+
+    return {
+        "simple": (mean_defined(all_rows), rounds(all_rows)),
+        "oob": (mean_defined(out_of_bag), rounds(out_of_bag)),
+        "loo_boot": from_loss(e1),
+        "b632": from_loss(b632),
+        "b632plus": from_loss(plus),
+        "optimism": (apparent + mean_defined(all_rows - resample), rounds(all_rows - resample)),
+    }
+
+
+def apparent_and_held_out(metric: Metric, tally: Tally) -> tuple[float, float]:
+    """err and E1, as means of the metric's value per row if it has one."""
+    assert tally.extra is not None
+    if metric.name not in tally.row_sums or not tally.tested.any():
+        err, oob = (each.values["test"][metric.name] for each in (tally.extra, tally))
+        return float(err[0]), mean_defined(oob)
+    e1 = tally.row_means(metric.name)[tally.tested > 0].mean()
+    return float(tally.extra.row_means(metric.name).mean()), float(e1)
+
+
+def _overfitting_term(metric: Metric, tally: Tally, err: float, e1: float) -> float:
+    """What .632+ adds to .632. The formula is for a loss; a score is mirrored into one."""
+    assert tally.extra is not None
+    fit = tally.truth.sample(tally.extra.predictions)
+    g = metric.no_information(fit) if metric.no_information else by_permutation(metric.compute, fit)
+    if metric.per_row:
+        sign = 1 if metric.per_row_is_loss else -1
+    else:
+        sign = int(np.sign(np.nan_to_num(g - err))) if metric.higher is None else -1
+    err, e1, g = sign * err, sign * e1, sign * g
+    capped = min(e1, g)
+    rate = (capped - err) / (g - err) if capped > err else 0
+    return sign * (capped - err) * 0.368 * 0.632 * rate / (1 - 0.368 * rate)

@@ -1,0 +1,62 @@
+"""From tallies to the Result."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from outsample.estimates.comparisons import compare_models
+from outsample.estimates.ranking import ranked_models
+from outsample.estimates.tables import (
+    Entry,
+    estimate_rows,
+    predictions_table,
+    rows_table,
+    splits_table,
+)
+from outsample.findings.fitted import fitted_findings
+from outsample.fitting.tally import Tally, fit_method
+from outsample.fitting.workers import Checkpoint, Workers
+from outsample.plan import Plan
+from outsample.result import Result
+
+
+def summarise(
+    plan: Plan, tallies: Mapping[str, Mapping[str, Tally]], checkpoint: Checkpoint | None = None
+) -> Result:
+    """`tallies` go by method and model. The best model is scored on the test set here, once."""
+    about = plan.about
+    entries = [
+        Entry(method, tally, plan.dataset)
+        for label, method in plan.methods.items()
+        for tally in tallies[label].values()
+    ]
+    found = [row for entry in entries for row in estimate_rows(entry, plan.metrics)]
+    estimates = pd.DataFrame(found)
+    ranking = ranked_models(about, estimates)
+    if plan.test is not None and ranking:
+        entries.append(_on_test_set(plan.for_test_set(ranking[0]), checkpoint))
+        estimates = pd.DataFrame(found + estimate_rows(entries[-1], plan.metrics))
+    splits = splits_table(entries, plan.metrics)
+    predictions, rows = predictions_table(entries), rows_table(entries)
+    comparisons = compare_models(about, estimates, splits, predictions, rows)
+    findings = [*plan.findings, *fitted_findings(plan, entries, ranking, comparisons)]
+    return Result(
+        about,
+        estimates,
+        splits,
+        predictions,
+        rows,
+        comparisons,
+        pd.DataFrame(
+            [(each.code, each.column, each.message) for each in findings],
+            columns=["code", "column", "message"],
+        ),
+        plan.digest,
+    )
+
+
+def _on_test_set(plan: Plan, checkpoint: Checkpoint | None) -> Entry:
+    (method,) = plan.methods.values()
+    with Workers(plan, jobs=1) as workers:
+        (tally,) = fit_method(plan, method.label, workers, checkpoint).values()
+    return Entry(method, tally, plan.dataset)

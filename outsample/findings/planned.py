@@ -1,0 +1,129 @@
+"""Findings that follow from the plan, before any fit."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from outsample.data.names import quoted
+from outsample.findings.finding import Finding
+from outsample.fitting.batches import MethodPlan
+from outsample.models.inner import own_splitting
+from outsample.models.preprocess import level_cap
+
+if TYPE_CHECKING:
+    from outsample.plan import Plan
+
+RARE_ROWS = 10
+# Splits that are drawn to see whether they starve a class: fewer on a long table.
+LOOKED_AT_CELLS = 2_000_000
+
+
+def planned_findings(plan: "Plan") -> Iterator[Finding]:
+    yield from _many_levels(plan)
+    if plan.dataset.classes:
+        yield from _rare_classes(plan)
+        for method in plan.methods.values():
+            yield from _starved_classes(plan, method)
+            yield from _leave_one_out(plan, method)
+    yield from _models(plan)
+
+
+def _many_levels(plan: "Plan") -> Iterator[Finding]:
+    if any(model.preprocess for model in plan.models.values()):
+        levels = {i: len(each) for i, each in plan.table.columns.levels.items()}
+        cap = level_cap(len(plan.dataset), list(levels.values())) if levels else 0
+        for name, count in ((plan.dataset.features[i], count) for i, count in levels.items()):
+            if count > cap:
+                yield Finding(
+                    "many_levels",
+                    f'"{name}" has {count:,} levels. Each split encodes only its most frequent '
+                    f"ones, about {cap:,}, and takes the others as unseen.",
+                    name,
+                )
+
+
+def _rare_classes(plan: "Plan") -> Iterator[Finding]:
+    dataset = plan.dataset
+    counts = np.bincount(dataset.y, minlength=len(dataset.classes))
+    folds = [len(m.splits.first) for m in plan.methods.values() if m.splits.design == "folds"]
+    least = max([RARE_ROWS, *folds])
+    if len(rare := np.flatnonzero(counts < least)):
+        rare = rare[np.argsort(counts[rare], kind="stable")]
+        listed = ", ".join(f"{quoted([dataset.classes[k]])} ({counts[k]})" for k in rare[:5])
+        more = f" and {len(rare) - 5} more" if len(rare) > 5 else ""
+        yield Finding(
+            "rare_class",
+            f"Classes with fewer than {least} rows: {listed}{more}. Figures for them are unsteady, "
+            "and undefined in splits that test none. Add rows, or merge classes.",
+            dataset.target,
+        )
+
+
+def _starved_classes(plan: "Plan", method: MethodPlan) -> Iterator[Finding]:
+    """A class is starved if a split lacks it, or tests under half of its fair share."""
+    dataset, splits, classes = plan.dataset, method.splits, len(plan.dataset.classes)
+    if splits.design == "apparent":
+        return
+    shares = np.bincount(dataset.y, minlength=classes) / len(dataset)
+    repeats = min(splits.repeats, max(1, LOOKED_AT_CELLS // len(dataset)), 50)
+    block = splits.block(0, splits.starts[repeats])
+    starved = block.train_counts(dataset.y, classes) == 0
+    cause = "has no training rows"
+    if not starved.any() and splits.design not in ("loo", "bootstrap"):
+        fair = block.test_sizes[:, None] * shares
+        starved = (block.test_counts(dataset.y, classes) < fair / 2) & (fair >= 1)
+        cause = "has under half of its share of the test rows"
+    if starved.any():
+        label = int(starved.sum(axis=0).argmax())
+        unstratified = splits.resolved.get("stratify") is False
+        yield Finding(
+            "starved_class",
+            f"Under {method.label}, the class {quoted([dataset.classes[label]])} {cause} in "
+            f"{starved[:, label].sum()} of {'the first ' * (repeats < splits.repeats)}{len(block)} "
+            f"splits, which distorts the figures. {'Set stratify: true' if unstratified else 'Add rows of it'}.",
+            dataset.target,
+        )
+
+
+def _leave_one_out(plan: "Plan", method: MethodPlan) -> Iterator[Finding]:
+    first = method.splits.first
+    if method.splits.design != "loo" or first.test_sizes.max() > 1:
+        return
+    if any(metric.needs == "ranking" for metric in plan.metrics):
+        yield Finding(
+            "loo_auc",
+            f"Under {method.label}, ranking metrics pool scores from different fits, which biases "
+            "them low: a constant model gets an AUC of 0. Use kfold for them.",
+        )
+    largest = np.sort(np.bincount(plan.dataset.y))[-2:]
+    if np.ptp(largest) <= 1 and any(model.kind == "baseline" for model in plan.models.values()):
+        yield Finding(
+            "loo_baseline",
+            f"Under {method.label}, leaving a row out makes its class the minority, so the baseline "
+            "scores far below chance. Use kfold to judge against the baseline.",
+        )
+
+
+def _models(plan: "Plan") -> Iterator[Finding]:
+    dataset = plan.dataset
+    ordered = dataset.time is not None
+    copies = any(method.splits.design == "bootstrap" for method in plan.methods.values())
+    for label, model in plan.models.items():
+        if lacking := [metric.name for metric in plan.metrics if not model.gives(metric)]:
+            yield Finding(
+                "metric_unavailable",
+                f"{label} gives no probabilities, so it has no {' or '.join(lacking)}.",
+            )
+        if (ordered or copies or dataset.groups is not None) and (
+            names := own_splitting(model.estimator, len(dataset), ordered)
+        ):
+            changes = [
+                f"{name} is {'given 5 folds that keep them' if name.endswith('cv') else 'off'}"
+                for name in names
+            ]
+            yield Finding(
+                "inner_splitting",
+                f"{label} splits its training rows at random by itself. Where that would break up "
+                f"groups, copies or time order, its {' and '.join(changes)}.",
+            )

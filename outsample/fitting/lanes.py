@@ -1,0 +1,124 @@
+"""Places where a batch can run: this process, a worker process, or a Dask cluster.
+
+A lane is a function from a batch to its record. Other processes get the plan once, as bytes.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import cloudpickle
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from outsample.errors import RunError, one_line
+from outsample.fitting.batches import Batch
+from outsample.fitting.fit import Record, fit_batch
+from outsample.fitting.workspace import Workspace
+
+Lane = Callable[[Batch], Record]
+
+_idle: list["Process"] = []  # kept warm for the next evaluation
+_installed: list[Workspace] = []  # in a worker process
+
+
+class Process:
+    """One worker process, which ends with its parent."""
+
+    def __init__(self) -> None:
+        self._pool = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),))
+
+    @classmethod
+    def take(cls) -> "Process":
+        return _idle.pop() if _idle else cls()
+
+    def install(self, plan: bytes) -> None:
+        self._pool.submit(_install, plan).result()
+
+    def fit(self, batch: Batch) -> Record:
+        try:
+            record: Record = self._pool.submit(_fit_installed, batch).result()
+        except BrokenProcessPool:
+            raise RunError(
+                f"a worker process died while fitting {', '.join(batch.models)}. "
+                "If it ran out of memory, use fewer jobs."
+            ) from None
+        return record
+
+    def release(self) -> None:
+        try:
+            self._pool.submit(_install, None)
+        except (BrokenProcessPool, RuntimeError):
+            return
+        _idle.append(self)
+
+    def kill(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+
+
+def any_idle() -> bool:
+    return bool(_idle)
+
+
+def stop_processes() -> None:
+    """End the worker processes that are being kept warm."""
+    while _idle:
+        _idle.pop().kill()
+
+
+def _follow(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _install(plan: bytes | None) -> None:
+    _installed[:] = [] if plan is None else [Workspace(cloudpickle.loads(plan))]
+
+
+def _fit_installed(batch: Batch) -> Record:
+    return fit_batch(_installed[0], batch)
+
+
+class Cluster:
+    """A Dask cluster. The plan is a task's result, so Dask makes it again if its worker is lost."""
+
+    def __init__(self, address: str, plan: bytes) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise RunError('--dask needs Dask. Install outsample with its "dask" extra.') from None
+        try:
+            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError) as error:
+            raise RunError(f"no Dask workers answer at {address}: {one_line(error)}") from None
+        self._plan = self._client.submit(bytes, plan)
+        self.slots = int(sum(self._client.nthreads().values()))
+
+    def fit(self, batch: Batch) -> Record:
+        try:
+            future = self._client.submit(_fit_sent, self._plan, batch, pure=False)
+            record: Record = future.result()
+        except Exception as error:
+            raise RunError(f"the Dask cluster could not fit a batch: {one_line(error)}") from None
+        return record
+
+    def close(self) -> None:
+        self._client.close(timeout=5)
+
+
+@lru_cache(maxsize=1)
+def _received(plan: bytes) -> Workspace:
+    return Workspace(cloudpickle.loads(plan))
+
+
+def _fit_sent(plan: bytes, batch: Batch) -> Record:
+    return fit_batch(_received(plan), batch)

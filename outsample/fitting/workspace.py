@@ -1,0 +1,53 @@
+"""What a process works out once from a plan, and then shares between its batches."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from outsample.metrics.catalog import METRICS, Metric
+from outsample.metrics.sample import Truth
+from outsample.models.inner import own_splitting
+from outsample.models.model import Model
+from outsample.shortcuts.basis import Basis
+from outsample.shortcuts.matching import Shortcut, find_shortcut
+from outsample.splits.layout import Layout
+
+if TYPE_CHECKING:
+    from outsample.plan import Plan
+
+
+class Workspace:
+    def __init__(self, plan: "Plan") -> None:
+        self.plan = plan
+        self.dataset = dataset = plan.dataset
+        self.classes = len(dataset.classes)
+        self.layout = Layout.of(dataset)
+        self.truth = Truth(dataset.y, self.classes, dataset.positive, plan.settings.seed)
+        self.scorers = [metric for metric in plan.metrics if metric.needs == "estimator"]
+        self._shortcuts: dict[tuple[Model, int], Shortcut | None] = {}
+        self._splitting: dict[Model, list[str]] = {}
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        """The plan's, and those that intervals and findings rest on."""
+        basic = ("accuracy",) if self.classes else ("mse", "mae")
+        asked = {metric.name for metric in self.plan.metrics}
+        return [*self.plan.metrics, *(METRICS[name] for name in basic if name not in asked)]
+
+    @cached_property
+    def basis(self) -> Basis:
+        return Basis.of(self.plan.table.encoded, self.dataset.y, self.classes)
+
+    def shortcut(self, model: Model, asked: int) -> Shortcut | None:
+        """A scorer has to be handed a fitted estimator, which rules shortcuts out."""
+        if self.scorers:
+            return None
+        key = (model, 1 << (asked - 1).bit_length())
+        if key not in self._shortcuts:
+            self._shortcuts[key] = find_shortcut(model, self.dataset, self.plan.table, key[1])
+        return self._shortcuts[key]
+
+    def own_splitting(self, model: Model) -> list[str]:
+        if model not in self._splitting:
+            ordered = self.dataset.time is not None
+            self._splitting[model] = own_splitting(model.estimator, len(self.dataset), ordered)
+        return self._splitting[model]

@@ -1,0 +1,67 @@
+"""A fitted model as users see it: from feature columns to the table's own labels."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, RegressorTags
+from sklearn.utils.metaestimators import available_if
+
+from outsample.arrays import Array, Features, Floats, Ints
+from outsample.models.outputs import Output, at_threshold, read
+from outsample.models.preprocess import Preprocessor
+
+
+class FittedModel(BaseEstimator):  # type: ignore[misc]
+    """What scikit-learn's scorers are handed, and what is registered."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        preprocessor: Preprocessor | None,
+        labels: tuple[Any, ...],
+        seen: Ints,
+        positive: int | None,
+        threshold: float | None,
+    ) -> None:
+        self.estimator = estimator
+        self.preprocessor = preprocessor
+        self.labels = labels
+        self.seen = seen
+        self.positive = positive
+        self.threshold = threshold
+
+    @property
+    def classes_(self) -> Array:
+        return np.array(self.labels)
+
+    def predict(self, X: Features) -> Array:
+        if self.threshold is not None and self.positive is not None:
+            return self.classes_[at_threshold(self.predict_proba(X), self.positive, self.threshold)]
+        value = self._read(X, proba=False).value
+        return self.classes_[value] if self.labels else value
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Features) -> Floats | None:
+        return self._read(X, proba=True).proba
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Features) -> Any:
+        return self.estimator.decision_function(self._features(X))
+
+    def _features(self, X: Features) -> Features:
+        return X if self.preprocessor is None else self.preprocessor.transform(X)
+
+    def _read(self, X: Features, proba: bool) -> Output:
+        return read(self.estimator, self._features(X), self.seen, len(self.labels), proba, False)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self.labels:
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags

@@ -1,0 +1,118 @@
+"""The built-in model kinds. Each is one scikit-learn estimator; docs/config.md lists them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+
+from outsample.arrays import Array, Features
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a kind's defaults may depend on."""
+
+    rows: int
+    width: int  # columns after preprocessing
+    classes: int
+    ordered: bool
+    params: Mapping[str, Any]  # the user's
+
+
+Factory = Callable[[Shape], Any]
+
+
+@dataclass(frozen=True)
+class Kind:
+    classifier: Factory | None = None
+    regressor: Factory | None = None
+    quick: bool = True  # whether a fit on a small table takes about a millisecond
+    takes_sparse: bool = False  # whether it solves the same problem on a sparse matrix
+    prefix: Mapping[str, str] = field(default_factory=dict)  # by task, of the user's parameters
+
+
+class LastValue(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """The baseline for a number in time: the last training value."""
+
+    def fit(self, X: Features, y: Array) -> Self:
+        self.value_ = float(np.asarray(y)[-1])
+        return self
+
+    def predict(self, X: Features) -> Array:
+        return np.full(X.shape[0], self.value_)
+
+
+def _sklearn(path: str, **defaults: Any) -> Factory:
+    """Imported when used: each of scikit-learn's modules adds to every run's start."""
+    module, name = path.split(".")
+    return lambda shape: getattr(import_module(f"sklearn.{module}"), name)(**defaults)
+
+
+def _numeric_baseline(shape: Shape) -> Any:
+    return LastValue() if shape.ordered else _sklearn("dummy.DummyRegressor")(shape)
+
+
+def _logistic(shape: Shape) -> Any:
+    """Solved to convergence: the default, lbfgs, stops with probabilities off by up to 0.006."""
+    if np.any(shape.params.get("l1_ratio", 0)) or shape.params.get("penalty") in (
+        "l1",
+        "elasticnet",
+    ):
+        solver: dict[str, Any] = {"solver": "saga", "tol": 1e-6, "max_iter": 10_000}
+    elif "solver" in shape.params:
+        solver = {"tol": 1e-8, "max_iter": 10_000}
+    else:
+        unknowns = shape.width * (shape.classes if shape.classes > 2 else 1)
+        solver = {"solver": "newton-cholesky" if unknowns <= 200 else "newton-cg", "tol": 1e-10}
+    return _sklearn("linear_model.LogisticRegression", **solver)(shape)
+
+
+def _boosting(name: str) -> Factory:
+    """With the default of 20 rows to a leaf, a table of under 40 rows is never split."""
+    return lambda shape: _sklearn(
+        f"ensemble.{name}", min_samples_leaf=min(20, max(1, shape.rows // 10))
+    )(shape)
+
+
+def _svr(shape: Shape) -> Any:
+    """C and epsilon are in the target's units, so their defaults suit a standardised one."""
+    return _sklearn(
+        "compose.TransformedTargetRegressor",
+        regressor=_sklearn("svm.SVR")(shape),
+        transformer=_sklearn("preprocessing.StandardScaler")(shape),
+        check_inverse=False,
+    )(shape)
+
+
+KINDS: dict[str, Kind] = {
+    "baseline": Kind(_sklearn("dummy.DummyClassifier"), _numeric_baseline),
+    "linear": Kind(regressor=_sklearn("linear_model.LinearRegression")),
+    # Only the iterative solver that sparse matrices get reads tol.
+    "ridge": Kind(regressor=_sklearn("linear_model.Ridge", tol=1e-10), takes_sparse=True),
+    "logistic": Kind(_logistic, takes_sparse=True),
+    "lda": Kind(_sklearn("discriminant_analysis.LinearDiscriminantAnalysis")),
+    "naive_bayes": Kind(_sklearn("naive_bayes.GaussianNB")),
+    "knn": Kind(
+        _sklearn("neighbors.KNeighborsClassifier"), _sklearn("neighbors.KNeighborsRegressor")
+    ),
+    "tree": Kind(
+        _sklearn("tree.DecisionTreeClassifier"),
+        _sklearn("tree.DecisionTreeRegressor"),
+        takes_sparse=True,
+    ),
+    "forest": Kind(
+        _sklearn("ensemble.RandomForestClassifier"),
+        _sklearn("ensemble.RandomForestRegressor"),
+        quick=False,
+        takes_sparse=True,
+    ),
+    "boosting": Kind(
+        _boosting("HistGradientBoostingClassifier"),
+        _boosting("HistGradientBoostingRegressor"),
+        quick=False,
+    ),
+    "svm": Kind(_sklearn("svm.SVC"), _svr, takes_sparse=True, prefix={"regression": "regressor__"}),
+}

@@ -1,0 +1,218 @@
+"""A model: an unfitted estimator, and how to feed, tune and read it."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from outsample.config.labels import describe
+from outsample.config.schema import ModelConfig
+from outsample.data.dataset import Dataset
+from outsample.errors import InputError, one_line, suggest
+from outsample.limits import MAX_CANDIDATES
+from outsample.metrics.catalog import Metric
+from outsample.models.imports import import_estimator, is_estimator
+from outsample.models.kinds import KINDS, Kind, Shape
+from outsample.models.preprocess import Table
+from outsample.splits.derived import INNER_FOLDS
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    label: str
+    kind: str
+    config: ModelConfig
+    estimator: Any
+    preprocess: bool
+    quick: bool
+    takes_sparse: bool  # whether its preprocessed features come as a sparse matrix
+    leaves_input: bool  # whether it is known not to write to its input
+    pairwise: bool  # whether X is a matrix of kernels or distances between rows
+    has_proba: bool
+    has_score: bool  # a decision value, for two classes
+    candidates: tuple["Model", ...] = ()  # if it is tuned
+    chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
+
+    @property
+    def text(self) -> str:
+        """The estimator in one line."""
+        return str(describe(self.estimator))
+
+    @property
+    def fits(self) -> int:
+        """For one split."""
+        return 1 + INNER_FOLDS * len(self.candidates)
+
+    def gives(self, metric: Metric) -> bool:
+        if metric.needs == "ranking":
+            return self.has_proba or self.has_score
+        return self.has_proba or metric.needs != "probabilities"
+
+
+def build_model(
+    label: str, config: ModelConfig, dataset: Dataset, table: Table, seed: int, folder: Path
+) -> Model:
+    """Check a model's definition against the dataset."""
+    kind = KINDS.get(config.kind) if isinstance(config.kind, str) else None
+    if kind:
+        params = {**config.params, **config.tune}
+        width = 0 if config.kind == "baseline" else table.encoded.width
+        shape = Shape(len(dataset), width, len(dataset.classes), dataset.time is not None, params)
+        estimator = _built_in(config.kind, kind, shape, dataset)
+    else:
+        estimator = _own(config, dataset, folder)
+    prefix = kind.prefix.get(dataset.task, "") if kind else ""
+    preprocess = config.preprocess
+    if preprocess is None:
+        preprocess = config.kind != "baseline" and not _holds_pipeline(estimator)
+    if config.threshold is not None and (
+        dataset.positive is None or not hasattr(estimator, "predict_proba")
+    ):
+        raise InputError("threshold needs two classes and a model with probabilities. Remove it.")
+
+    def variant(params: Mapping[str, Any]) -> Model:
+        ready = _configure(estimator, params, prefix, dataset, seed)
+        takes = get_tags(ready).input_tags if isinstance(ready, BaseEstimator) else None
+        pairwise = bool(takes and takes.pairwise)
+        if sparse.issparse(dataset.X):
+            takes_sparse = takes is None or takes.sparse
+        else:
+            takes_sparse = (
+                preprocess and table.encoded.mostly_zeros and bool(kind and kind.takes_sparse)
+            )
+        return Model(
+            label,
+            config.kind if isinstance(config.kind, str) else type(estimator).__name__,
+            config,
+            ready,
+            preprocess and not pairwise,
+            quick=bool(kind and kind.quick),
+            takes_sparse=takes_sparse,
+            leaves_input=bool(kind) and "copy_X" not in params,
+            pairwise=pairwise,
+            has_proba=bool(dataset.classes) and hasattr(ready, "predict_proba"),
+            has_score=len(dataset.classes) == 2 and hasattr(ready, "decision_function"),
+        )
+
+    if not config.tune:
+        return variant(config.params)
+    if (count := prod(map(len, config.tune.values()))) > MAX_CANDIDATES:
+        raise InputError(f"tune has {count:,} candidates, over the limit of {MAX_CANDIDATES:,}.")
+    candidates = [
+        replace(variant({**config.params, **chosen}), chosen=chosen)
+        for chosen in ParameterGrid(config.tune)
+    ]
+    # Splits may choose different candidates, so the model gives only what all of them give.
+    gives: dict[str, Any] = {
+        output: all(getattr(each, output) for each in candidates)
+        for output in ("has_proba", "has_score")
+    }
+    candidates = [replace(each, **gives) for each in candidates]
+    return replace(variant(config.params), candidates=tuple(candidates), **gives)
+
+
+def _built_in(name: str, kind: Kind, shape: Shape, dataset: Dataset) -> Any:
+    def factory(kind: Kind) -> Any:
+        return kind.classifier if dataset.classes else kind.regressor
+
+    if not factory(kind):
+        fitting = ", ".join(each for each in KINDS if factory(KINDS[each]))
+        raise InputError(f"{name} {_wrong_task(dataset)} Or choose from: {fitting}.")
+    return factory(kind)(shape)
+
+
+def _own(config: ModelConfig, dataset: Dataset, folder: Path) -> Any:
+    found = config.kind
+    if isinstance(found, str):
+        if "." not in found and ":" not in found:
+            raise InputError(f'unknown model "{found}". {suggest(found, KINDS)}')
+        found = import_estimator(found, folder)
+    elif not is_estimator(found):
+        raise InputError(f"{found!r:.60} is not an estimator. {suggest('', KINDS)}")
+    try:
+        if isinstance(found, type):
+            required = [
+                name
+                for name, parameter in inspect.signature(found).parameters.items()
+                if parameter.default is parameter.empty and name in config.params
+            ]
+            found = found(**{name: config.params[name] for name in required})
+        estimator = clone(found)
+        declared = get_tags(estimator).estimator_type if isinstance(found, BaseEstimator) else None
+    except Exception as error:
+        raise InputError(f"cannot make the estimator: {one_line(error)}") from None
+    if declared not in (None, "classifier" if dataset.classes else "regressor"):
+        raise InputError(f"{type(estimator).__name__} {_wrong_task(dataset)}")
+    return estimator
+
+
+def _wrong_task(dataset: Dataset) -> str:
+    return (
+        f'does not do {dataset.task}, which is the task for "{dataset.target}". '
+        "If the task is wrong, set it (data.task)."
+    )
+
+
+def _holds_pipeline(estimator: Any) -> bool:
+    """A search or an ensemble around a Pipeline needs the untouched columns just as it does."""
+    return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
+
+
+def _configure(
+    prototype: Any, params: Mapping[str, Any], prefix: str, dataset: Dataset, seed: int
+) -> Any:
+    estimator = clone(prototype)
+    known = [
+        name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
+    ]
+    takes_any = inspect.getfullargspec(type(estimator).__init__).varkw
+    for name in params:
+        if name not in known and not takes_any and "__" not in name:
+            raise InputError(f'unknown parameter "{name}". {suggest(name, known)}')
+    try:
+        estimator.set_params(
+            **{prefix + name: clone(value, safe=False) for name, value in params.items()}
+        )
+        current = estimator.get_params()
+        estimator.set_params(**_seeds(current, seed), **_label_codes(current, dataset))
+        for part in (estimator, *current.values()):
+            if isinstance(part, BaseEstimator) and hasattr(part, "_parameter_constraints"):
+                part._validate_params()
+    except (TypeError, ValueError, AttributeError) as error:
+        raise InputError(" ".join(str(error).split())) from None
+    return estimator
+
+
+def _seeds(params: Mapping[str, Any], seed: int) -> dict[str, int]:
+    return {
+        name: seed
+        for name, value in params.items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    }
+
+
+def _label_codes(params: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """Parameters that name labels, rewritten to name the codes that estimators are given."""
+
+    def code(label: Any) -> int:
+        for i, known in enumerate(dataset.classes):
+            if known == label or str(known).casefold() == str(label).casefold():
+                return i
+        raise InputError(f'"{label}" is not a class. {suggest(label, dataset.classes)}')
+
+    coded: dict[str, Any] = {}
+    for name, value in params.items() if dataset.classes else ():
+        own_name = name.rpartition("__")[2]
+        if own_name == "class_weight" and isinstance(value, Mapping):
+            coded[name] = {code(label): weight for label, weight in value.items()}
+        elif own_name in ("constant", "pos_label") and value is not None:
+            coded[name] = code(value)
+    return coded

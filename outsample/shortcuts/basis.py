@@ -1,0 +1,84 @@
+"""One matrix from which every split's preprocessed features follow.
+
+A split's standardising only rescales a penalty or a distance, and its mean imputation is linear
+in the columns and their missing flags. So no split needs a matrix of its own. The matrix is
+centred and scaled by the whole table, which only keeps the arithmetic accurate: every solver
+undoes it with the split's own moments.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from outsample.arrays import Array, Floats, Ints
+from outsample.models.preprocess import Encoded, Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """`matrix` has `width` features (a one, numbers, one-hot levels), then the missing flags."""
+
+    matrix: Floats
+    width: int
+    numbers: slice
+    gaps: Ints  # the feature that each flag belongs to
+    scale: Floats  # of the number columns, in the table's units
+    y: Array
+    classes: int
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Encoded, y: Array, classes: int) -> "Basis":
+        whole = Scaling.learn(table)
+        # A column that never varies tells no model anything.
+        varies = np.fmin.reduce(table.numbers, axis=0) < np.fmax.reduce(table.numbers, axis=0)
+        scale, mean = whole.scale[varies], whole.mean[varies]
+        numbers = (table.numbers[:, varies] - mean) / scale
+        missing = np.isnan(numbers)
+        gaps = np.flatnonzero(missing.any(axis=0))
+        levels = 1 + numbers.shape[1]
+        width = levels + int(table.starts[-1])
+        matrix = np.zeros((len(y), width + len(gaps)))
+        matrix[:, 0] = 1
+        matrix[:, 1:levels] = np.where(missing, 0, numbers)
+        np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
+        matrix[:, width:] = missing[:, gaps]
+        return cls(matrix, width, slice(1, levels), gaps + 1, scale, y, classes)
+
+    @cached_property
+    def powers(self) -> tuple[Floats, Floats]:
+        """The matrix beside its numbers' squares, and their totals."""
+        return _with_total(np.hstack([self.matrix, self.matrix[:, self.numbers] ** 2]))
+
+    @cached_property
+    def products(self) -> tuple[Floats, Floats]:
+        """The matrix times a numeric target less its median, and their totals."""
+        return _with_total(self.matrix * (self.y - self.median)[:, None])
+
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.y))
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.matrix.T @ self.matrix
+
+    @cached_property
+    def redundancy(self) -> Floats:
+        """The projector onto combinations of features that are zero in every row.
+
+        One-hot levels and the intercept make one. Adding this to a singular system settles
+        coefficients that no prediction depends on.
+        """
+        whole = np.setdiff1d(np.arange(self.width), self.gaps)
+        _, values, vectors = np.linalg.svd(np.linalg.qr(self.matrix[:, whole], mode="r"))
+        null = vectors[np.count_nonzero(values > 1e-12 * values[0]) :]
+        projector = np.zeros((self.width, self.width))
+        projector[np.ix_(whole, whole)] = null.T @ null
+        return projector
+
+
+def _with_total(values: Floats) -> tuple[Floats, Floats]:
+    return values, values.sum(axis=0)

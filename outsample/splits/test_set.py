@@ -1,0 +1,31 @@
+"""The test set of `data.test`, which is set aside before anything else is split."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from outsample.splits.block import Block
+from outsample.splits.given import as_splits
+from outsample.splits.layout import Layout
+from outsample.splits.methods import Holdout, Method, Rolling
+
+if TYPE_CHECKING:
+    from outsample.data.dataset import Dataset
+
+
+class TestSet(Method):
+    kind: str = "test"
+
+
+def set_aside(whole: "Dataset", share: float | None, seed: int) -> Block | None:
+    """The rows of a second file; else a share of the rows: the latest, or a stratified draw."""
+    layout = Layout.of(whole)
+    if whole.test_rows:
+        rows = np.arange(len(whole) - whole.test_rows, len(whole))
+        return as_splits([(None, rows)], whole, layout).first
+    if share is None:
+        return None
+    if layout.time is not None:
+        size = Layout(layout.y, layout.classify).test_units(share)
+        return Rolling(folds=1, test_size=size).split(layout, seed).first
+    return Holdout(kind="test", test_size=share).split(layout, seed).first
