@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
+from outsample.cli.stdout import printable
 from outsample.errors import InputError, RunError
 from outsample.interrupts import Interrupted, prompt_exit
 
 # Each is a module here with `add_arguments(parser)` and `run(args)`; its docstring is its help.
 # Heavy imports belong inside `run`, so that `--help` is quick.
-COMMANDS: list[str] = [
+COMMANDS = [
+    "run",
     "ui",
+    "serve",
 ]
 
 
@@ -31,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _fail(error, 2)
     except RunError as error:
-        return _fail(error, 1)
+        return _fail(error, error.exit_code)
     except OSError as error:
         return _fail(error, 1)
     except Interrupted as stop:
@@ -39,9 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(cause: object, code: int) -> int:
-    # Messages quote the user's data, whose control characters must not reach the terminal.
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cause))
-    print(f"outsample: {text}", file=sys.stderr)
+    print(f"outsample: {printable(str(cause))}", file=sys.stderr)
     return code
 
 

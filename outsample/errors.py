@@ -1,7 +1,9 @@
 """Errors that are shown to users as one line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +12,18 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The input was sound but the run could not finish (exit 1)."""
+
+    exit_code = 1
+    result: Any = None  # the Result, if fitting had finished
+
+
+@contextmanager
+def errors_about(source: str) -> Iterator[None]:
+    """Start every InputError with the name of the file that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

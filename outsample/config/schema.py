@@ -1,12 +1,15 @@
 """The keys of a config. Each method declares its own, in `outsample.splits.methods`."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     BeforeValidator,
     Field,
+    FiniteFloat,
     PlainSerializer,
     SerializeAsAny,
     field_validator,
@@ -15,6 +18,7 @@ from pydantic import (
 
 from outsample.config.labels import describe, labelled_methods, labelled_models
 from outsample.config.section import Section
+from outsample.errors import suggest
 from outsample.splits.methods import Method, parse_method
 
 T = TypeVar("T")
@@ -48,8 +52,9 @@ class DataConfig(Section):
     duplicates: Literal["auto", "together", "apart"] = "auto"
     test: float | str | None = None
     sheet: str | None = None
-    header_row: int | None = Field(None, ge=0)
+    header_row: int | None = Field(None, ge=1)
     dayfirst: bool | None = None
+    decimal: Literal[".", ","] | None = None
 
     @field_validator("test")
     @classmethod
@@ -57,6 +62,21 @@ class DataConfig(Section):
         if isinstance(test, float) and not 0 < test < 1:
             raise ValueError("give a share between 0 and 1, such as 0.2, or a file.")
         return test
+
+    @field_validator("url_env")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not name.isidentifier():
+            raise ValueError("give the name of a variable that holds the URL, not the URL itself.")
+        return name
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.path is not None and self.query is not None:
+            raise ValueError("give path or query, not both.")
+        if (self.query is None) != (self.url_env is None):
+            raise ValueError("query and url_env, the variable that holds its URL, go together.")
+        return self
 
 
 class ModelConfig(Section):
@@ -92,17 +112,34 @@ class TrackingConfig(Section):
     tags: dict[str, str] = {}
     register_as: str | None = Field(None, alias="register")
 
+    @field_validator("register_as", mode="before")
+    @classmethod
+    def _is_a_model_name(cls, name: Any) -> Any:
+        if isinstance(name, bool) or not re.fullmatch(r"\w[\w. -]{0,249}", str(name)):
+            raise ValueError("give the model a name of letters, digits, spaces and _.- only.")
+        return name
+
 
 class ScheduleConfig(Section):
     cron: str
     timezone: str = "UTC"
 
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_time_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            hint = suggest(name, sorted(available_timezones()))
+            raise ValueError(f'unknown time zone "{name}". {hint}') from None
+        return name
+
 
 class GateConfig(Section):
     metric: str | None = None
     model: str | None = None
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: FiniteFloat | None = None
+    at_most: FiniteFloat | None = None
     max_drop: float | None = Field(None, ge=0)
     reference: str | None = None
 
@@ -110,6 +147,10 @@ class GateConfig(Section):
     def _has_a_condition(self) -> Self:
         if self.at_least is None and self.at_most is None and self.max_drop is None:
             raise ValueError("a gate needs at_least, at_most or max_drop.")
+        if self.reference is not None and self.max_drop is None:
+            raise ValueError("reference is what max_drop is measured from. Add max_drop.")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least is above at_most, so nothing could pass. Swap them.")
         return self
 
 

@@ -1,0 +1,93 @@
+"""Evaluate models on a table, and keep the results in MLflow."""
+
+import json
+import shlex
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from outsample.cli.progress import progress_bar
+from outsample.cli.source import add_source_arguments, config_from
+from outsample.cli.stdout import diverted, printable
+from outsample.errors import RunError
+from outsample.job import Job
+from outsample.tracking.location import locate
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_source_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print the results as one JSON object")
+    parser.add_argument(
+        "--no-track", action="store_true", help="skip Prefect and MLflow, and write nothing"
+    )
+    add_worker_arguments(parser)
+
+
+def add_worker_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs",
+        metavar="N",
+        type=_jobs,
+        default=-1,
+        help="processes to fit in (default: all cores)",
+    )
+    parser.add_argument("--dask", metavar="ADDRESS", help="fit on this Dask scheduler's workers")
+
+
+def run(args: Namespace) -> int:
+    job = Job(config_from(args), store=args.store, jobs=args.jobs, dask=args.dask)
+    try:
+        with diverted(), progress_bar() as job.on_progress:
+            _evaluate(job, tracked=not args.no_track)
+    except (RunError, OSError):
+        _print(job, args)
+        raise
+    _print(job, args)
+    return 0
+
+
+def _evaluate(job: Job, tracked: bool) -> None:
+    from outsample.flows.tracked import run_tracked
+
+    try:
+        run_tracked(job) if tracked else job.run_untracked()
+    finally:
+        if job.fits_done:
+            from outsample.fitting.lanes import stop_processes
+
+            stop_processes()
+
+
+def _print(job: Job, args: Namespace) -> None:
+    if job.result is None:
+        return
+    if args.json:
+        gate = job.verdict and {"passed": job.verdict.passed, "reason": job.verdict.reason}
+        more = {"gate": gate, "registered": job.registered}
+        print(json.dumps(job.result.to_dict() | more, allow_nan=False))
+        return
+
+    from outsample.report.terminal import show
+
+    show(job.result)
+    lines = [str(job.verdict).replace("g", "G", 1)] if job.verdict and job.verdict.passed else []
+    if job.registered:
+        lines.append(f"Registered the best model, refitted on all rows, as {job.registered}")
+    if job.link:
+        lines += _how_to_open(job)
+    if lines:
+        print("", *map(printable, lines), sep="\n")
+
+
+def _how_to_open(job: Job) -> list[str]:
+    assert job.result
+    location = job.store.location
+    stored = f"Stored as run {job.result.run_id}."
+    if not location.is_database:
+        return [f"{stored} Open it in MLflow:", f"  {job.link}"]
+    option = "" if location == locate() else f" --store {shlex.quote(str(location))}"
+    return [f"{stored} To open it in MLflow:", f"  outsample ui{option}", f"  {job.link}"]
+
+
+def _jobs(text: str) -> int:
+    if not (text.removeprefix("-").isdecimal() and int(text)):
+        raise ArgumentTypeError("give a number of processes, such as 2, or -1 for all cores")
+    return int(text)

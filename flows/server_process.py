@@ -1,0 +1,69 @@
+"""The embedded Prefect server's own process. It prints its port when ready, or why it failed."""
+
+import asyncio
+import gc
+import os
+import socket
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+from outsample.errors import one_line
+from outsample.ports import HOST
+from outsample.tracking.location import home
+
+
+def serve(port: int) -> None:
+    """On a given port with the scheduler and the UI; with 0, on any port and without them."""
+    gc.disable()  # importing makes millions of objects and no garbage
+    from prefect.settings import PREFECT_API_URL
+
+    if PREFECT_API_URL.value():  # from a profile or a file, which the parent has not read yet
+        return
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    _migrate(home() / "prefect")
+    listener = socket.create_server((HOST, port))
+    app = create_app(ephemeral=not port)
+    gc.freeze()
+    gc.enable()
+
+    class Server(uvicorn.Server):
+        async def main_loop(self) -> None:
+            print(listener.getsockname()[1], flush=True)
+            await super().main_loop()
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().shutdown(sockets)
+            os._exit(0)  # all is written, and the run is waiting
+
+    Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=2)).run([listener])
+
+
+def _migrate(folder: Path) -> None:
+    """Prefect's migrations are safe neither against a second process nor against a kill."""
+    from prefect import __version__
+    from prefect.server.database import provide_database_interface
+
+    folder.mkdir(parents=True, exist_ok=True)
+    made_by = folder / "version"
+    with FileLock(folder / "database.lock"):
+        if not (made_by.exists() and (folder / "prefect.db").exists()):
+            made_by.unlink(missing_ok=True)
+            for unfinished in folder.glob("prefect.db*"):
+                unfinished.unlink()
+        elif made_by.read_text() == __version__:
+            return
+        asyncio.run(provide_database_interface().create_db())
+        made_by.write_text(__version__)
+
+
+if __name__ == "__main__":
+    try:
+        serve(int(sys.argv[1]))
+    except Exception as error:
+        print(one_line(error), flush=True)
+        os._exit(1)

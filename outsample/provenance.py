@@ -1,0 +1,43 @@
+"""The code behind a result: library versions, and the user's own modules."""
+
+import platform
+import site
+import sys
+import sysconfig
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+_LIBRARIES = ("outsample", "scikit-learn", "numpy", "scipy", "pandas", "mlflow", "prefect")
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+def own_modules() -> list[Path]:
+    """The file or folder of each imported top-level module that no installer put in place."""
+    installed = (sysconfig.get_path("stdlib"), *_site_folders())
+    places: set[str] = set()
+    for name, module in list(sys.modules.items()):
+        if "." not in name and name not in ("outsample", "__main__", "__mp_main__"):
+            known = getattr(module, "__dict__", {})
+            places.update(known.get("__path__") or filter(None, [known.get("__file__")]))
+    return sorted(Path(place) for place in places if not place.startswith(installed))
+
+
+def code_digest() -> str:
+    """Changes when any package is installed anew or the user's own code is edited."""
+    digest = sha256(sys.version.encode())
+    for folder in _site_folders():
+        for package in sorted(Path(folder).glob("*.dist-info")):
+            digest.update(f"{package.name} {package.stat().st_mtime_ns}".encode())
+    for place in own_modules():
+        # A module's neighbours count too, since it may import them only while fitting.
+        for file in sorted(place.rglob("*.py") if place.is_dir() else place.parent.glob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _site_folders() -> list[str]:
+    return [*site.getsitepackages(), site.getusersitepackages()]

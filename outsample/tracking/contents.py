@@ -1,0 +1,108 @@
+"""What each run holds, as plain values and files. docs/mlflow.md describes the layout."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from ruamel.yaml import YAML
+
+from outsample.about import About
+from outsample.gate import Verdict
+from outsample.plan import Plan
+from outsample.provenance import versions
+from outsample.result import Result
+from outsample.tracking import layout
+
+_MAX_REPLAY_LINES = 200_000
+
+
+def parent_params(about: About) -> dict[str, str]:
+    data = asdict(about.data) | {"features": len(about.data.features)}
+    return _flat(
+        {
+            "data": {name: value for name, value in data.items() if value not in (None, [])},
+            "models": ", ".join(about.models),
+            "methods": ", ".join(about.methods),
+            "metrics": ", ".join(about.metrics),
+            "seed": about.seed,
+            "version": versions(),
+        }
+    )
+
+
+def child_params(about: About, model: str, method: str) -> dict[str, str]:
+    splitting = asdict(about.methods[method])
+    return {"model": model, "method": method} | _flat(
+        {
+            "model": asdict(about.models[model]),
+            "method": splitting.pop("params") | splitting,
+            "seed": about.seed,
+        }
+    )
+
+
+def aggregates(estimates: pd.DataFrame) -> dict[str, float]:
+    """One child's figures by their key. An undefined one is left out."""
+    values = {}
+    for row in estimates.itertuples():
+        key = layout.key(row.metric)
+        values[f"{key}.{row.rule}"] = row.value
+        if row.headline:
+            values |= {key: row.value, f"{key}.low": row.low, f"{key}.high": row.high}
+    return {key: float(value) for key, value in values.items() if pd.notna(value)}
+
+
+def gate_tags(verdict: Verdict | None) -> dict[str, str]:
+    if verdict is None:
+        return {}
+    outcome = "passed" if verdict.passed else "failed"
+    return {layout.GATE_TAG: outcome, layout.GATE_REASON_TAG: verdict.reason}
+
+
+def replay_files(plan: Plan) -> dict[str, str]:
+    """A splits file for each method that is small enough. Recipe and seed replay the others."""
+    return {
+        label: method.splits.to_frame(plan.dataset.rows).to_csv(index=False)
+        for label, method in plan.methods.items()
+        if len(method.splits) * len(plan.dataset) <= _MAX_REPLAY_LINES
+    }
+
+
+def write_parent_files(folder: Path, result: Result) -> None:
+    about = json.dumps(asdict(result.about), indent=1, default=str)
+    (folder / layout.ABOUT_FILE).write_text(about, encoding="utf-8")
+    YAML().dump(json.loads(about)["config"], folder / "config.yaml")
+    for name in layout.PARENT_TABLES:
+        getattr(result, name).to_parquet(folder / f"{name}.parquet", index=False)
+    result.to_html(folder / layout.REPORT_FILE)
+
+
+def write_child_files(folder: Path, result: Result, model: str, method: str) -> None:
+    for name in layout.CHILD_TABLES:
+        rows = of_child(getattr(result, name), model, method)
+        rows.to_parquet(folder / f"{name}.parquet", index=False)
+    about = result.about
+    recipe = {
+        "methods": {method: {"kind": about.methods[method].kind} | about.methods[method].params},
+        "seed": about.seed,
+        "fingerprint": about.methods[method].fingerprint,
+        "digest": result.digest,
+    }
+    (folder / "replay.json").write_text(json.dumps(recipe, indent=1, default=str), encoding="utf-8")
+
+
+def of_child(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
+    return table[(table["model"] == model) & (table["method"] == method)]
+
+
+def _flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= _flat(value, f"{prefix}{name}.")
+        else:
+            flat[layout.key(f"{prefix}{name}")] = str(value)
+    return flat

@@ -1,0 +1,92 @@
+"""The parent and child runs of one evaluation. Every step here can be taken twice without harm."""
+
+import getpass
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from mlflow.entities import Metric, Param, Run, RunTag
+
+from outsample.about import About
+from outsample.tracking import layout
+from outsample.tracking.store import Store
+
+_MAX_NAME = 250
+
+
+class Runs:
+    """Takes up the runs that carry this token, or starts them. Use it inside `store_errors`."""
+
+    def __init__(self, store: Store, about: About, token: str, tags: Mapping[str, str]) -> None:
+        self.store = store
+        self._tags = {layout.key(name): value for name, value in tags.items()}
+        self._tags[layout.FORMAT_TAG] = layout.FORMAT
+        with suppress(KeyError, OSError):  # a container's user may have no name
+            self._tags["mlflow.user"] = getpass.getuser()
+        self._experiment = store.experiment_id(about.name, create=True)
+        self._lock = threading.Lock()
+        self._ended = False
+        found = next(store.search(self._experiment, f"tags.`{layout.TOKEN_TAG}` = '{token}'"), None)
+        ours = {layout.ROLE_TAG: layout.EVALUATION, layout.TOKEN_TAG: token}
+        self.parent = found or self._create(about.name, ours)
+        self._children: dict[tuple[str, str], Run] = {}
+        if found:
+            self.reread()
+            for run in [found, *self._children.values()]:
+                store.client.update_run(run.info.run_id, status="RUNNING")
+
+    @property
+    def parent_id(self) -> str:
+        return str(self.parent.info.run_id)
+
+    def reread(self) -> None:
+        """After a failed call, the store may hold more than we know of."""
+        self._children = {
+            (run.data.tags[layout.MODEL_TAG], run.data.tags[layout.METHOD_TAG]): run
+            for run in self.store.children(self.parent)
+        }
+
+    def child(self, model: str, method: str) -> Run:
+        with self._lock:
+            if (model, method) not in self._children:
+                if self._ended:
+                    raise RuntimeError("the evaluation has ended")
+                tags = {
+                    layout.ROLE_TAG: layout.ESTIMATE,
+                    layout.PARENT_TAG: self.parent_id,
+                    layout.MODEL_TAG: model,
+                    layout.METHOD_TAG: method,
+                }
+                self._children[model, method] = self._create(f"{model} / {method}", tags)
+            return self._children[model, method]
+
+    def log(
+        self,
+        run: Run,
+        points: Iterable[tuple[str, float, int]] = (),
+        params: Mapping[str, str] | None = None,
+        tags: Mapping[str, str] | None = None,
+    ) -> None:
+        """Points are (key, value, step). MLflow drops one sent twice if its time is the same."""
+        time = run.info.start_time
+        self.store.client.log_batch(
+            run.info.run_id,
+            [Metric(key, value, time, step) for key, value, step in points],
+            [Param(*item) for item in (params or {}).items() if item[0] not in run.data.params],
+            [RunTag(*item) for item in (tags or {}).items()],
+        )
+
+    def end(self, status: str, failed: Iterable[tuple[str, str]] = ()) -> None:
+        """A finished parent vouches for its children, so it is the last to finish."""
+        with self._lock:
+            self._ended = True
+        statuses = dict.fromkeys(self._children, status) | dict.fromkeys(failed, "FAILED")
+        ends = [(self._children[pair], each) for pair, each in statuses.items()]
+        ends.insert(len(ends) if status == "FINISHED" else 0, (self.parent, status))
+        for run, each in ends:
+            self.store.client.set_terminated(run.info.run_id, each)
+
+    def _create(self, name: str, tags: Mapping[str, str]) -> Run:
+        return self.store.client.create_run(
+            self._experiment, tags=self._tags | dict(tags), run_name=name[:_MAX_NAME]
+        )
