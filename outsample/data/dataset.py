@@ -1,6 +1,6 @@
 """The Dataset: a table after it has been read, checked and given roles."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -10,6 +10,8 @@ from outsample.arrays import Array, Features, Ints
 from outsample.findings.finding import Finding
 
 Task = Literal["classification", "regression"]
+Kind = Literal["number", "category", "date", "text", "empty"]
+Role = Literal["feature", "target", "group", "time", "folds", "left out"]
 
 
 @dataclass(frozen=True)
@@ -17,8 +19,8 @@ class ColumnUse:
     """How one column of the table is used, for `outsample check`."""
 
     name: str
-    kind: Literal["number", "category", "date", "text", "empty"]
-    role: Literal["feature", "target", "group", "time", "folds", "left out"]
+    kind: Kind
+    role: Role
     missing: int
     distinct: int
     reason: str = ""
@@ -43,9 +45,12 @@ class Dataset:
     time: Array | None = None  # datetime64 or numbers, none missing
     folds: Mapping[str, Array] = field(default_factory=dict)  # columns named by `predefined`
     test_rows: int = 0  # the last this many rows came from the file `data.test`
+    table_rows: int = 0  # data rows in the first file, with or without a target; 0 if unknown
     source: str = "data"  # the file's name, `sklearn:iris` or `query`; never a URL
     columns: tuple[ColumnUse, ...] = ()
     findings: tuple[Finding, ...] = ()
+    # From raw rows to the columns of `X`; None where `X` was given as it is.
+    cleaning: Callable[[pd.DataFrame], pd.DataFrame] | None = None
 
     def __len__(self) -> int:
         return len(self.y)

@@ -7,6 +7,8 @@ Code = Literal[
     # How the table was read
     "column_left_out",
     "rows_without_target",
+    "rows_without_group",
+    "labels_merged",
     "task_inferred",
     "missing_code",
     "copies_kept_together",

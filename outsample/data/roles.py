@@ -1,0 +1,96 @@
+"""What each column is for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from outsample.config.schema import Config
+from outsample.data.columns import Column
+from outsample.data.dataset import ColumnUse, Role
+from outsample.data.identifiers import Unusable
+from outsample.data.names import Names, quoted
+from outsample.data.table import Table
+from outsample.errors import InputError
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The config's column names, spelled as in the table."""
+
+    target: str
+    group: str | None
+    time: str | None
+    folds: dict[str, str]  # by the name in the config
+    features: tuple[str, ...]  # named by the user, so they are used whatever they hold
+    candidates: tuple[str, ...]  # the features, or else every column that has no other role
+    drop: frozenset[str]
+    categorical: frozenset[str]
+
+    @property
+    def special(self) -> dict[str, Role]:
+        roles: dict[str | None, Role] = dict.fromkeys(self.folds.values(), "folds")
+        roles |= {self.group: "group", self.time: "time", self.target: "target"}
+        return {name: role for name, role in roles.items() if name is not None}
+
+
+def find_roles(table: Table, config: Config) -> Roles:
+    data, names = config.data, Names(table.columns)
+    target = names.find(data.target, "data.target")
+    group = None if data.group is None else names.find(data.group, "data.group")
+    time = None if data.time is None else names.find(data.time, "data.time")
+    folds = {
+        column: names.find(column, f"methods.{label}.column")
+        for label, method in config.methods.items()
+        if (column := getattr(method, "column", None)) is not None
+    }
+    drop = frozenset(names.find(name, "data.drop") for name in data.drop)
+    named = dict.fromkeys(names.find(name, "data.features") for name in data.features)
+    for setting, given in (
+        ("features", named),
+        ("drop", drop),
+        ("group", [group]),
+        ("time", [time]),
+    ):
+        if target in given:
+            raise InputError(f'data.{setting}: "{target}" is the target. Remove it from there.')
+    if both := drop.intersection(named):
+        raise InputError(f"data.drop: {quoted(sorted(both))} is in data.features too. Keep one.")
+    taken = {target, group, time, *folds.values(), *drop}
+    candidates = tuple(named or (name for name in table.columns if name not in taken))
+    categorical = frozenset(names.find(name, "data.categorical") for name in data.categorical)
+    return Roles(target, group, time, folds, tuple(named), candidates, drop, categorical)
+
+
+def choose_features(roles: Roles, unusable: Mapping[str, Unusable]) -> list[str]:
+    usable = list(roles.features) or [name for name in roles.candidates if name not in unusable]
+    if usable:
+        return usable
+    if roles.time is not None:
+        return [roles.time]
+    reasons = "".join(
+        f'"{name}" is left out, as {why}. ' for name, why in list(unusable.items())[:3]
+    )
+    raise InputError(
+        f"no column is left to predict from. {reasons}Add columns, or name some in data.features."
+    )
+
+
+def column_uses(
+    columns: Mapping[str, Column],
+    roles: Roles,
+    features: list[str],
+    unusable: Mapping[str, Unusable],
+) -> tuple[ColumnUse, ...]:
+    special, used, uses = roles.special, set(features), []
+    for name, column in columns.items():
+        role = special.get(name, "feature" if name in used else "left out")
+        if name in unusable:
+            reason = str(unusable[name])
+        elif role == "left out":
+            reason = "it is in data.drop" if name in roles.drop else "it is not in data.features"
+        elif role in ("group", "time", "folds"):
+            reason = "also a feature" if name in used else "no feature"
+        else:
+            reason = ""
+        kind = "text" if unusable.get(name) is Unusable.TEXT else column.kind
+        uses.append(ColumnUse(name, kind, role, column.missing, column.distinct, reason))
+    return tuple(uses)

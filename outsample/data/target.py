@@ -1,0 +1,134 @@
+"""The target: its task, its classes and the positive one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsample.arrays import Array, Floats
+from outsample.data.dataset import Task
+from outsample.data.names import quoted
+from outsample.errors import InputError, suggest
+from outsample.findings.finding import Finding
+from outsample.limits import MAX_CLASSES
+
+# Whole numbers are classes when there are this few of them, each with this many rows on average.
+FEW_VALUES = 20
+ROWS_PER_CLASS = 4
+_POSITIVE = ("1", "true", "yes")
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    y: Array  # class codes into `classes`, or floats
+    classes: tuple[Any, ...] = ()
+    positive: int | None = None
+    findings: tuple[Finding, ...] = ()
+
+
+def encode_target(values: pd.Series, *, task: Task | None = None, positive: Any = None) -> Target:
+    name = "y" if values.name is None else str(values.name)
+    about = f'the target "{name}"'
+    if values.dtype == "category" and task != "regression":
+        task = "classification"
+    cells = np.asarray(values)
+    if cells.dtype == object:
+        cells = np.asarray(pd.Series(cells, dtype=object).infer_objects())
+    _check_cells(cells, about)
+
+    findings: tuple[Finding, ...] = ()
+    if task is None:
+        task, findings = (
+            _infer_task(cells, name) if cells.dtype.kind in "iuf" else ("classification", ())
+        )
+    if task == "regression":
+        if positive is not None:
+            raise InputError(
+                f"positive: {about} is a quantity. Remove it, or set task: classification."
+            )
+        return Target(_quantities(cells, about), findings=findings)
+
+    if cells.dtype.kind == "f" and _whole(cells):
+        cells = cells.astype(np.int64)
+    codes, levels = pd.factorize(cells, sort=True)
+    classes = tuple(each.item() if isinstance(each, np.generic) else each for each in levels)
+    _check_classes(classes, len(codes), about)
+    return Target(codes, classes, _positive(classes, codes, positive), findings)
+
+
+def _check_cells(cells: Array, about: str) -> None:
+    if not len(cells):
+        raise InputError(f"{about} has no values. Choose another column.")
+    if cells.dtype.kind in "mM":
+        raise InputError(f"{about} holds dates or durations. Turn them into numbers first.")
+    if (unknown := ~np.isfinite(cells) if cells.dtype.kind == "f" else pd.isna(cells)).any():
+        raise InputError(
+            f"{about} is missing or infinite in row {np.argmax(unknown)}. Leave such rows out."
+        )
+
+
+def _whole(numbers: Array) -> bool:
+    return bool(((numbers % 1 == 0) & (np.abs(numbers) < 2**53)).all())
+
+
+def _infer_task(numbers: Array, name: str) -> tuple[Task, tuple[Finding, ...]]:
+    levels = pd.unique(numbers)
+    if len(levels) <= 2:
+        return "classification", ()
+    if len(levels) > FEW_VALUES or not _whole(levels):
+        return "regression", ()
+    classes = len(numbers) >= ROWS_PER_CLASS * len(levels)
+    message = (
+        f'"{name}" holds only {len(levels)} whole numbers, {levels.min():.0f} to {levels.max():.0f}, '
+        + (
+            "which are taken as classes. If they are amounts or ratings, set task: regression."
+            if classes
+            else "which are taken as amounts. If they are classes, set task: classification."
+        )
+    )
+    return "classification" if classes else "regression", (Finding("task_inferred", message, name),)
+
+
+def _quantities(cells: Array, about: str) -> Floats:
+    numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), dtype=np.float64)
+    if (wrong := ~np.isfinite(numbers)).any():
+        raise InputError(
+            f"regression needs numbers, but {about} holds {quoted(cells[wrong][:1])}. "
+            "Correct it, or set task: classification."
+        )
+    if numbers.min() == numbers.max():
+        raise InputError(f"{about} is {numbers[0]:g} in every row. Choose a column that varies.")
+    return numbers
+
+
+def _check_classes(classes: tuple[Any, ...], rows: int, about: str) -> None:
+    if len(classes) == 1:
+        raise InputError(
+            f"{about} has a single class, {quoted(classes)}, so there is nothing to predict. "
+            "Add rows of another class, or choose another column."
+        )
+    if len(classes) > MAX_CLASSES or len(classes) > max(FEW_VALUES, rows / 2):
+        cause = f"past the limit of {MAX_CLASSES:,}" if len(classes) > MAX_CLASSES else "too many"
+        raise InputError(
+            f"{about} has {len(classes):,} classes in {rows:,} rows, which is {cause}. "
+            "Merge rare classes, choose another column, or set task: regression for numbers."
+        )
+
+
+def _positive(classes: tuple[Any, ...], codes: Array, given: Any) -> int | None:
+    if len(classes) > 2:
+        if given is not None:
+            raise InputError(f"positive: it needs two classes, not {len(classes)}. Remove it.")
+        return None
+    if given is not None and given in classes:
+        return classes.index(given)
+    keys = [str(label).casefold().removesuffix(".0") for label in classes]
+    if given is None:
+        counts = np.bincount(codes)
+        return next(
+            (keys.index(key) for key in _POSITIVE if key in keys), int(counts[1] <= counts[0])
+        )
+    if (key := str(given).strip().casefold().removesuffix(".0")) not in keys:
+        raise InputError(f'positive: no class "{given}". {suggest(given, classes)}')
+    return keys.index(key)
