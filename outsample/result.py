@@ -1,6 +1,7 @@
 """The Result: tidy tables, of which terminal, JSON, MLflow and report are views."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,15 @@ class Result:
             "tracking_uri": self.tracking_uri,
             "run_id": self.run_id,
         }
+
+    def to_html(self, path: str | Path | None = None) -> str:
+        """The self-contained report. With a path, it is also written there."""
+        from outsample.report.page import report_page
+
+        page = report_page(self)
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -1,0 +1,60 @@
+"""The figures of an evaluation, by name, and how each metric's are written."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from outsample.about import About
+from outsample.estimates.ranking import ranked_models, ranking_method
+from outsample.metrics.catalog import metric_named
+from outsample.report.blocks import Figure
+from outsample.report.text import number_format
+
+
+class Scores:
+    """Rows of `estimates` as named tuples. An evaluation has few, and each is read many times."""
+
+    def __init__(self, about: About, estimates: pd.DataFrame) -> None:
+        self.about = about
+        self.rows: list[Any] = list(estimates.itertuples(index=False))
+        self.headline = {(r.model, r.method, r.metric): r for r in self.rows if r.headline}
+        self.ranking = ranked_models(about, estimates)
+        self.models = list(dict.fromkeys([*self.ranking, *about.models]))
+        self.method = ranking_method(about) or next(iter(about.methods))
+        defined = {
+            row.metric
+            for row in self.headline.values()
+            if row.method == self.method and pd.notna(row.value)
+        }
+        # The metric that ranks the models.
+        self.metric = next((m for m in about.metrics if m in defined), next(iter(about.metrics)))
+        self.formats = {
+            name: metric_format(name, [r.value for r in self.headline.values() if r.metric == name])
+            for name in about.metrics
+        }
+
+    @property
+    def baseline(self) -> str | None:
+        return next((m for m in self.ranking if self.about.models[m].kind == "baseline"), None)
+
+    def methods_of(self, kind: str) -> list[str]:
+        return [label for label, method in self.about.methods.items() if method.kind == kind]
+
+    def models_under(self, method: str) -> list[str]:
+        """Best first. Only the best is scored on the test set."""
+        return [model for model in self.models if (model, method, self.metric) in self.headline]
+
+    def figure(self, row: Any) -> Figure:
+        """An estimate, its interval, and the splits that it rests on if those are not all."""
+        show, total = self.formats[row.metric], self.about.methods[row.method].splits
+        remarks = [f"{show(row.low)} to {show(row.high)}"] if pd.notna(row.low) else []
+        if pd.notna(row.value) and row.splits < total:
+            remarks.append(f"{row.splits:,} of {total:,} splits")
+        return Figure(show(row.value), tuple(remarks))
+
+
+def metric_format(name: str, values: list[float]) -> Callable[[float], str]:
+    metric = metric_named(name)
+    has_unit = metric.scale == "error" or metric.needs == "estimator"
+    return number_format(values, has_unit)

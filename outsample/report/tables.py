@@ -1,0 +1,118 @@
+"""The tables that the leaderboard and the report share."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from outsample.report import words
+from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table, Terms
+from outsample.report.scores import Scores
+from outsample.report.text import count
+
+Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
+
+
+def estimates(scores: Scores) -> Iterator[Block]:
+    """One model has a row per method. Several have a table per method, best first."""
+    about = scores.about
+
+    def figures(model: str, method: str) -> list[Figure]:
+        return [scores.figure(scores.headline[model, method, name]) for name in about.metrics]
+
+    if len(about.models) == 1 < len(about.methods):
+        (model,) = about.models
+        yield Heading(f"{model}, by method")
+        rows = [[method, *figures(model, method)] for method in about.methods]
+        yield Table(["method", *about.metrics], rows)
+        yield Remark("; ".join(words.method_title(*each) for each in about.methods.items()) + ".")
+    else:
+        for method, summary in about.methods.items():
+            yield Heading(words.method_title(method, summary))
+            rows = [[model, *figures(model, method)] for model in scores.models_under(method)]
+            yield Table(["model", *about.metrics], rows)
+    if any(pd.notna(row.low) for row in scores.rows):
+        yield Remark("Ranges are 95% confidence intervals.")
+    yield from map(Remark, words.notes(scores))
+
+
+def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
+    rules: dict[tuple[str, str, str], dict[str, Cell]] = {}
+    for row in scores.rows:
+        if row.method in scores.methods_of("bootstrap") and row.metric in metrics:
+            text = scores.formats[row.metric](row.value) + ("*" if row.headline else "")
+            rules.setdefault((row.model, row.method, row.metric), {})[row.rule] = Figure(text)
+    rules = {key: cells for key, cells in rules.items() if len(cells) > 1}  # a scorer has one
+    yield from _titled(
+        scores,
+        "The bootstrap's six rules (* is the headline)",
+        list(next(iter(rules.values()), ())),
+        {key: list(cells.values()) for key, cells in rules.items()},
+    )
+
+
+def spread(scores: Scores, table: pd.DataFrame, metrics: Sequence[str]) -> Iterator[Block]:
+    """`table` is `Result.spread`."""
+    rows = {
+        (model, method, metric): [Figure(scores.formats[metric](value)) for value in values]
+        for model, method, metric, *values in table.itertuples(index=False)
+        if metric in metrics and scores.about.methods[method].splits > 1
+    }
+    yield from _titled(scores, "Spread over single splits", list(table.columns[3:]), rows)
+
+
+def train_scores(scores: Scores, splits: pd.DataFrame, metrics: Sequence[str]) -> Iterator[Block]:
+    if not scores.about.config.get("train_scores"):
+        return
+    by_name = splits.groupby(["model", "method", "metric"], observed=True)
+    means = by_name[["train_value", "value"]].mean().dropna(subset="train_value")
+    rows = {
+        key: [Figure(scores.formats[key[2]](value)) for value in (train, test, train - test)]
+        for key, train, test in means.itertuples()
+        if key[2] in metrics and key[1] not in scores.methods_of("apparent")
+    }
+    title = "Training rows against held-out rows, mean over splits"
+    yield from _titled(scores, title, ["train", "held out", "gap"], rows)
+
+
+def tuning(scores: Scores, splits: pd.DataFrame) -> Iterator[Block]:
+    """The choice that was made most often under the method that ranks."""
+    items = []
+    for model in (model for model in scores.models if scores.about.models[model].tune):
+        own = (splits["model"] == model) & (splits["method"] == scores.method)
+        choices = Counter(splits.loc[own & (splits["metric"] == scores.metric), "params"].dropna())
+        texts = [
+            ", ".join(f"{name}={value}" for name, value in json.loads(params).items())
+            + f" in {times:,} of {count(choices.total(), 'split')}"
+            for params, times in choices.most_common(2)
+        ]
+        if texts:
+            items.append((model, "; ".join(texts)))
+    if items:
+        yield Heading(f"Most often chosen by tuning, under {scores.method}")
+        yield Terms(items)
+
+
+def findings(table: pd.DataFrame) -> Iterator[Block]:
+    if len(table):
+        yield Heading("Findings")
+        yield Terms(list(zip(table["code"], table["message"], strict=True)))
+
+
+def _titled(scores: Scores, title: str, header: Sequence[str], rows: Rows) -> Iterator[Block]:
+    """A table, best model first. What all its rows share goes into the title."""
+    if not rows:
+        return
+    orders = scores.models, list(scores.about.methods), list(scores.about.metrics)
+    keys = sorted(rows, key=lambda key: [orders[i].index(key[i]) for i in (2, 1, 0)])
+    varies = [i for i in (2, 1, 0) if len({key[i] for key in keys}) > 1] or [0]
+    model, method, metric = keys[0]
+    shared = {2: metric, 0: f"of {model}", 1: f"under {method}"}
+    named = [text for i, text in shared.items() if i not in varies and (i == 2 or orders[i][1:])]
+    yield Heading(": ".join(filter(None, [title, " ".join(named)])))
+    yield Table(
+        [*(("model", "method", "metric")[i] for i in varies), *header],
+        [[*(key[i] for i in varies), *rows[key]] for key in keys],
+        keys=len(varies),
+    )

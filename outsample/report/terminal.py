@@ -1,0 +1,112 @@
+"""Blocks as text for a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from outsample.report.blocks import Block, Cell, Figure, Heading, Paragraph, Remark, Table, Terms
+from outsample.report.leaderboard import leaderboard_blocks
+from outsample.report.text import printable, shortened
+
+if TYPE_CHECKING:
+    from outsample.result import Result
+
+_WIDEST = 100
+_GAP = "  "
+_Column = list[list[Text]]  # each cell's lines, the header's first
+
+
+def show(result: "Result") -> None:
+    print_blocks(leaderboard_blocks(result))
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    console = _Console()
+    for line in _lines(blocks, console, min(console.width, _WIDEST)):
+        console.print(line, soft_wrap=True)
+
+
+def plain_text(blocks: Iterable[Block], width: int = 80) -> str:
+    return "\n".join(line.plain for line in _lines(blocks, _Console(), width))
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit by itself
+
+
+def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Text]:
+    def wrapped(text: Text, indent: str = "") -> Iterator[Text]:
+        for number, line in enumerate(text.wrap(console, width - len(indent))):
+            line.rstrip()
+            yield Text(indent if number else "") + line
+
+    previous = None
+    for block in blocks:
+        if previous and not isinstance(previous, Heading) and not isinstance(block, Remark):
+            yield Text()
+        previous = block
+        match block:
+            case Heading(text):
+                yield from wrapped(_text(text, "bold"))
+            case Paragraph(text):
+                yield from wrapped(_text(text))
+            case Remark(text):
+                yield from wrapped(_text(text, "dim"))
+            case Terms(items):
+                for term, text in items:
+                    yield from wrapped(_text(term, "cyan") + _text(f": {text}"), _GAP)
+            case Table():
+                yield from _table(block, width)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text().append(printable(text), style)
+
+
+def _table(table: Table, width: int) -> Iterator[Text]:
+    """Remarks go beside their figures if all fits, else below. What is still too wide wraps."""
+    cells = list(zip(table.header, *table.rows, strict=True))
+    columns = [_column(each, width // 3, stacked=False) for each in cells]
+    if _width(columns) > width:
+        columns = [_column(each, width // 3, stacked=True) for each in cells]
+    keys, part = columns[: table.keys], columns[: table.keys]
+    for column in columns[table.keys :]:
+        if len(part) > len(keys) and _width([*part, column]) > width:
+            yield from _rows(part)
+            yield Text()
+            part = list(keys)
+        part.append(column)
+    yield from _rows(part)
+
+
+def _column(cells: Sequence[Cell], longest: int, stacked: bool) -> _Column:
+    def lines(cell: Cell, style: str) -> list[Text]:
+        if not isinstance(cell, Figure):
+            return [_text(shortened(printable(cell), longest), style)]
+        if stacked:
+            return [_text(cell.text), *(_text(remark, "dim") for remark in cell.remarks)]
+        return [_text(cell.text) + _text(str(cell).removeprefix(cell.text), "dim")]
+
+    return [lines(cells[0], "underline"), *(lines(cell, "") for cell in cells[1:])]
+
+
+def _width(columns: Sequence[_Column]) -> int:
+    widths = (max(cell_len(line.plain) for cell in column for line in cell) for column in columns)
+    return sum(widths) + len(_GAP) * (len(columns) - 1)
+
+
+def _rows(columns: Sequence[_Column]) -> Iterator[Text]:
+    widths = [_width([column]) for column in columns]
+    for row in zip(*columns, strict=True):
+        for parts in zip_longest(*row, fillvalue=Text()):
+            line = Text(_GAP).join(
+                part + " " * (width - part.cell_len)
+                for part, width in zip(parts, widths, strict=True)
+            )
+            line.rstrip()
+            yield line

@@ -1,0 +1,54 @@
+"""Numbers, counts and the user's own labels, as people read them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+NO_VALUE = "n/a"
+
+
+def printable(text: str) -> str:
+    """The user's text, with its control characters spelled out instead of obeyed."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut in the middle, since long labels often differ only at one end."""
+    if len(text) <= length:
+        return text
+    return f"{text[: length // 2]}…{text[len(text) - (length - 1) // 2 :]}"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def number_format(values: Iterable[float], has_unit: bool) -> Callable[[float], str]:
+    """One precision for figures that are read together.
+
+    Scores get three decimals. Figures in the target's unit get four digits, whatever that unit is.
+    """
+    sizes = sorted(abs(value) for value in values if math.isfinite(value) and value)
+    decimals = 3
+    if sizes and has_unit:
+        decimals = max(0, 3 - math.floor(math.log10(sizes[(len(sizes) - 1) // 2])))
+
+    def show(value: float) -> str:
+        if math.isnan(value):
+            return NO_VALUE
+        if decimals > 7 or abs(value) >= 1e10:
+            return f"{value:.3e}"
+        # A score that is nearly perfect must not read as perfect.
+        more = next((n for n in range(3) if round(value, decimals + n) != 1), 0)
+        return f"{value:z,.{decimals + (0 if has_unit else more)}f}"
+
+    return show
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.{3 if p < 0.1 else 2}f}"

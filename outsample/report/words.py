@@ -1,0 +1,130 @@
+"""The sentences: what was read, what each method did, and the answer."""
+
+from typing import Any
+
+import pandas as pd
+
+from outsample.about import DataSummary, MethodSummary
+from outsample.metrics.catalog import metric_named
+from outsample.report.scores import Scores
+from outsample.report.text import count, listed, p_value
+
+
+def what_was_read(data: DataSummary) -> str:
+    size = [count(data.rows, "row"), count(len(data.features), "feature")]
+    if data.groups is not None:
+        by = f" by {data.group}" if data.group else " kept together"
+        size.append(count(data.groups, "group") + by)
+    if data.test_rows:
+        size[0] += f" ({data.test_rows:,} set aside as the test set)"
+    task = f"Regression on {data.target}"
+    if data.classes:
+        task = f"Classification of {data.target}: {len(data.classes):,} classes"
+    if data.positive is not None:
+        task += f', "{data.positive}" is positive'
+    return f"{data.source}: {', '.join(size)}. {task}."
+
+
+def method_title(label: str, method: MethodSummary) -> str:
+    return f"{label}: {what_it_does(method)}"
+
+
+def what_it_does(method: MethodSummary) -> str:
+    splits = method.splits
+    match method.kind:
+        case "kfold":
+            text = count(method.params["folds"], "fold")
+            if method.repeats > 1:
+                text += f", repeated {method.repeats:,} times"
+        case "holdout":
+            text = "one random split"
+        case "subsample":
+            text = count(splits, "random split")
+        case "loo":
+            text = f"leave-one-out, {count(splits, 'split')}"
+        case "bootstrap":
+            text = count(splits, "bootstrap round")
+        case "rolling":
+            text = f"{count(splits, 'split')} forward in time"
+        case "apparent":
+            text = "scored on its own training rows, so optimistic"
+        case "test":
+            text = "the rows set aside, scored once by the best model"
+        case _:
+            text = count(splits, "given split")
+    return text + (", stratified" if method.params.get("stratify") else "")
+
+
+def direction(metric: str) -> str:
+    declared = metric_named(metric)
+    if declared.higher is None:
+        return f"closer to {declared.ideal:g} is better"
+    return f"{'higher' if declared.higher else 'lower'} is better"
+
+
+def answer(scores: Scores, comparisons: pd.DataFrame) -> list[str]:
+    """Which model is best, how good it is, and whether the data can tell it from the others."""
+    if not scores.ranking:
+        if scores.about.methods[scores.method].kind == "apparent":
+            return ["No rows were held out, so these figures say nothing about new data."]
+        return [f"No model has an estimate under {scores.method}."]
+    best, *others = scores.ranking
+    subject = f"{best} is best, with" if others else f"{best} has"
+    sentences = [f"{subject} {_estimate(scores, best, scores.method)} under {scores.method}."]
+    rivals = dict.fromkeys(m for m in (*others[:1], scores.baseline) if m in others)
+    ranked_by = (comparisons["method"] == scores.method) & (comparisons["metric"] == scores.metric)
+    pairs = {(pair.model, pair.other): pair for pair in comparisons[ranked_by].itertuples()}
+    sentences += [_verdict(scores, pairs[best, m]) for m in rivals if (best, m) in pairs]
+    if tests := scores.methods_of("test"):
+        rows = count(scores.about.data.test_rows, "row")
+        sentences.append(
+            f"On the {rows} set aside, {best} has {_estimate(scores, best, tests[0])}."
+        )
+    elif len([m for m in scores.ranking if m != scores.baseline]) > 1 and best != scores.baseline:
+        sentences.append(
+            "The best model was chosen on these same splits, so its figure is a little optimistic."
+        )
+    return sentences
+
+
+def _estimate(scores: Scores, model: str, method: str) -> str:
+    row, show = scores.headline[model, method, scores.metric], scores.formats[scores.metric]
+    interval = f" (95% interval {show(row.low)} to {show(row.high)})" if pd.notna(row.low) else ""
+    return f"{row.metric} {show(row.value)}{interval}"
+
+
+def _verdict(scores: Scores, pair: Any) -> str:
+    other = pair.other
+    if other == scores.baseline:
+        other = "the baseline" if other == "baseline" else f"the baseline, {other},"
+    gap = scores.formats[pair.metric](abs(pair.difference))
+    if abs(pair.difference) < 1e-12:
+        return f"It ties with {other.rstrip(',')}."
+    if pd.isna(pair.p_value):
+        return f"It leads {other} by {gap}; no test can say here whether that is chance."
+    if pair.verdict == "better":
+        return f"It beats {other} by {gap} ({p_value(pair.p_value)})."
+    return f"The data cannot tell it from {other} (a lead of {gap}, {p_value(pair.p_value)})."
+
+
+def notes(scores: Scores) -> list[str]:
+    """Why a figure or its interval is missing. Each reason is given once."""
+    by_note: dict[str, list[Any]] = {}
+    for row in scores.headline.values():
+        if pd.notna(row.note):
+            by_note.setdefault(row.note, []).append(row)
+    return [
+        f"{'No figure' if pd.isna(rows[0].value) else 'No interval'}{_where(scores, rows)}: {note}"
+        for note, rows in by_note.items()
+    ]
+
+
+def _where(scores: Scores, rows: list[Any]) -> str:
+    """Names only the metrics, models and methods that set these rows apart from the rest."""
+    text, peers = "", list(scores.headline.values())
+    for column, word in (("method", "under"), ("model", "of"), ("metric", "for")):
+        names = list(dict.fromkeys(getattr(row, column) for row in rows))
+        if any(getattr(row, column) not in names for row in peers):
+            text = f" {word} {listed(names)}{text}"
+        peers = [row for row in peers if getattr(row, column) in names]
+    return f" for{text.removeprefix(' of')}" if text.startswith(" of") else text
