@@ -15,6 +15,8 @@ from outsample.interrupts import Interrupted, prompt_exit
 # Heavy imports belong inside `run`, so that `--help` is quick.
 COMMANDS = [
     "run",
+    "init",
+    "check",
     "ui",
     "serve",
 ]
@@ -37,6 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(error, error.exit_code)
     except OSError as error:
         return _fail(error, 1)
+    except MemoryError:
+        return _fail("out of memory. Use fewer jobs, rows or columns.", 1)
     except Interrupted as stop:
         return _fail("stopped.", stop.exit_code)
 

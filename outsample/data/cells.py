@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.arrays import Bools
+from outsample.data.names import quoted
 
 # An Arrow array of numbers, timestamps or text.
 Cells: TypeAlias = Any
@@ -24,8 +25,8 @@ class CellError(ValueError):
 
     def __init__(self, cells: Cells, wrong: Bools, cause: str) -> None:
         self.row = int(np.argmax(wrong))
-        value = " ".join(str(cells[self.row].as_py()).split())[:60]
-        super().__init__(f'holds "{value}", {cause}')
+        value = cells[self.row].as_py()
+        super().__init__(f"{'is empty' if value is None else f'holds {quoted([value])}'}, {cause}")
 
 
 def as_cells(values: pd.Series) -> Cells:

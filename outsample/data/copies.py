@@ -1,6 +1,7 @@
 """Rows that are identical, and whether they are copies or a coincidence."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,30 @@ COPIES_SHARE = 0.05
 _CONTINUOUS = 20
 
 
-def row_codes(columns: Iterable[Ints], rows: int) -> Ints:
+@dataclass(frozen=True, eq=False)
+class Copies:
+    codes: Ints  # identical rows share a code
+    together: bool
+
+
+def find_copies(columns: Sequence[Column], rows: int, setting: str) -> Copies:
+    codes = _row_codes((each.codes for each in columns), rows)
+    together = _plainly_copies(columns, codes) if setting == "auto" else setting == "together"
+    return Copies(codes, together and repeats(codes) > 0)
+
+
+def group_codes(group: Column | None, copies: Copies, test_rows: int) -> Ints | None:
+    """The user's groups, joined wherever copies link them."""
+    groups = None if group is None else pd.factorize(group.codes)[0]
+    if not copies.together:
+        return groups
+    # The user has chosen which rows are in the test file, so no copy is tied across that line.
+    in_test = np.arange(len(copies.codes)) >= len(copies.codes) - test_rows
+    tied: Ints = pd.factorize(2 * copies.codes + in_test)[0]
+    return tied if groups is None else _merge(groups, tied)
+
+
+def _row_codes(columns: Iterable[Ints], rows: int) -> Ints:
     """One code for the rows that agree in every column, counted from 0 in order of appearance."""
     codes = np.zeros(rows, dtype=np.intp)
     for column in columns:
@@ -28,18 +52,18 @@ def repeats(codes: Ints) -> int:
     return len(codes) - int(codes.max()) - 1
 
 
-def plainly_copies(columns: Sequence[Column], codes: Ints) -> bool:
+def _plainly_copies(columns: Sequence[Column], codes: Ints) -> bool:
     """Many repeats among measurements, of which shuffling each column leaves almost none."""
     if repeats(codes) <= COPIES_SHARE * len(codes):
         return False
     if not any(each.kind == "number" and each.distinct > _CONTINUOUS for each in columns):
         return False
     random = np.random.default_rng(0)
-    shuffled = row_codes((random.permutation(each.codes) for each in columns), len(codes))
+    shuffled = _row_codes((random.permutation(each.codes) for each in columns), len(codes))
     return repeats(shuffled) <= 0.05 * repeats(codes)
 
 
-def merge_groups(first: Ints, second: Ints) -> Ints:
+def _merge(first: Ints, second: Ints) -> Ints:
     """Rows share a code if a chain of shared codes, in either grouping, links them."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components

@@ -56,7 +56,7 @@ def parse_dates(cells: Cells, dayfirst: bool) -> Array:
     if not is_text(cells):
         return np.asarray(cells.cast(pa.timestamp("us")))
     codes = cells.dictionary_encode()
-    # pandas takes `dayfirst` as a hint and swaps fields that do not fit. With the year first, it cannot.
+    # pandas swaps a day and a month that do not fit `dayfirst`, unless the year leads.
     order = r"\3-\2-\1" if dayfirst else r"\3-\1-\2"
     texts = pc.replace_substring_regex(codes.dictionary, _FIELDS, order)
     for year, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):

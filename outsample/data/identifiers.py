@@ -25,7 +25,7 @@ class Unusable(StrEnum):
     COUNTER = "it is a row counter"
     ROW_NAMES = "it holds row names"
     ID = "it is an id"
-    NAMES = "it holds ids or names: most of its values differ"
+    NAMES = "it holds ids or names"
     TEXT = "it is free text"
 
 

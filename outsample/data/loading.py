@@ -6,16 +6,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from outsample.arrays import Array, Ints
 from outsample.config.schema import Config, DataConfig
+from outsample.data.cells import CellError, without_missing
 from outsample.data.cleaning import Cleaning
 from outsample.data.columns import read_columns
+from outsample.data.copies import find_copies, group_codes
 from outsample.data.dataset import Dataset
-from outsample.data.identifiers import why_unusable
+from outsample.data.dates import times
+from outsample.data.identifiers import Unusable, why_unusable
 from outsample.data.roles import Roles, choose_features, column_uses, find_roles
 from outsample.data.sources import read_file, read_table, source_name
 from outsample.data.table import Table, with_test_rows
 from outsample.data.target import encode_target
-from outsample.errors import errors_about
+from outsample.errors import InputError, errors_about
+from outsample.findings.table import table_findings
 
 
 def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
@@ -37,38 +42,55 @@ def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
 
 
 def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
-    columns = read_columns(
-        table, data, roles.categorical, {roles.target, roles.time, *roles.candidates}
-    )
-    # Before rows are left out, which would break a counter's run.
-    verdicts = {name: why_unusable(each) for name, each in columns.items()}
+    if roles.group not in (None, roles.time):
+        # As floats, long ids would lose their last digits.
+        table = replace(table, categorical=table.categorical | {str(roles.group)})
+    strict = {roles.target, *roles.candidates}
+    columns = read_columns(table, data, roles.categorical, strict)
+    # Before any row is left out, which would break a counter's run.
+    unusable = {name: why for name, each in columns.items() if (why := why_unusable(each))}
+    counters = {name for name, why in unusable.items() if why is Unusable.COUNTER}
+    left_out = {
+        name: unusable[name] for name in roles.candidates if name in unusable and not roles.features
+    }
+    features = choose_features(roles, left_out)
+
     rows = np.flatnonzero(columns[roles.target].codes >= 0)
+    test_rows = int(np.sum(rows >= len(table) - table.test_rows))
+    if table.test_rows and test_rows in (0, len(rows)):
+        raise InputError(f'data.test: both tables need values of "{roles.target}". Add them.')
     columns = {name: each.take(rows) for name, each in columns.items()}
-    target = encode_target(
-        pd.Series(columns[roles.target].values, name=roles.target),
-        task=data.task,
-        positive=data.positive,
-    )
-    unusable = (
-        {}
-        if roles.features
-        else {name: why for name in roles.candidates if (why := verdicts[name])}
-    )
-    features = choose_features(roles, unusable)
-    return Dataset(
+    outcome = pd.Series(columns[roles.target].values, name=roles.target)
+    target = encode_target(outcome, task=data.task, positive=data.positive)
+
+    # A copy is still a copy when the export has numbered the rows.
+    compared = [
+        each for name, each in columns.items() if name not in counters - {*features, roles.target}
+    ]
+    copies = find_copies(compared, len(rows), data.duplicates)
+    dataset = Dataset(
         X=pd.DataFrame({name: columns[name].values for name in features}),
         y=target.y,
         rows=rows,
         target=roles.target,
         classes=target.classes,
         positive=target.positive,
-        groups=None if roles.group is None else pd.factorize(columns[roles.group].codes)[0],
+        groups=group_codes(columns[roles.group] if roles.group else None, copies, test_rows),
         group=roles.group,
-        time=None if roles.time is None else columns[roles.time].values,
+        time=None if roles.time is None else _time(table, roles.time, rows, data),
         folds={given: np.asarray(columns[name].values) for given, name in roles.folds.items()},
-        test_rows=int(np.sum(rows >= len(table) - table.test_rows)),
+        test_rows=test_rows,
         table_rows=len(table) - table.test_rows,
-        columns=column_uses(columns, roles, features, unusable),
-        findings=target.findings,
+        columns=column_uses(columns, roles, features, left_out),
         cleaning=Cleaning({name: columns[name].type for name in features}, tuple(data.missing)),
     )
+    findings = table_findings(dataset, columns, roles, left_out, copies, len(table) - len(rows))
+    return replace(dataset, findings=(*findings, *target.findings))
+
+
+def _time(table: Table, name: str, rows: Ints, data: DataConfig) -> Array:
+    try:
+        return times(without_missing(table.columns[name].take(rows), data.missing), data.dayfirst)
+    except CellError as error:
+        place = table.locate(rows[error.row])
+        raise InputError(f'data.time: column "{name}", {place} {error}') from None

@@ -81,6 +81,6 @@ def _read_sklearn(name: str) -> Table:
     if name not in SKLEARN_TABLES:
         raise InputError(f'scikit-learn ships no table "{name}". {suggest(name, SKLEARN_TABLES)}')
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
-    if "target_names" in bunch:
-        bunch.frame["target"] = pd.Categorical(bunch.target_names[bunch.target])
+    if "target_names" in bunch and bunch.target_names.dtype.kind == "U":
+        bunch.frame["target"] = bunch.target_names[bunch.target]
     return frame_table(bunch.frame)

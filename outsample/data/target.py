@@ -80,7 +80,8 @@ def _infer_task(numbers: Array, name: str) -> tuple[Task, tuple[Finding, ...]]:
         return "regression", ()
     classes = len(numbers) >= ROWS_PER_CLASS * len(levels)
     message = (
-        f'"{name}" holds only {len(levels)} whole numbers, {levels.min():.0f} to {levels.max():.0f}, '
+        f'"{name}" holds only {len(levels)} whole numbers, '
+        f"{levels.min():.0f} to {levels.max():.0f}, "
         + (
             "which are taken as classes. If they are amounts or ratings, set task: regression."
             if classes

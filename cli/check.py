@@ -1,0 +1,33 @@
+"""Show how a table is read, its findings and the number of fits, without fitting."""
+
+import json
+import shutil
+from argparse import ArgumentParser, Namespace
+
+from outsample.cli.source import add_source_arguments, config_from
+from outsample.cli.stdout import diverted, printable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_source_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print it all as one JSON object")
+
+
+def run(args: Namespace) -> int:
+    config = config_from(args)
+
+    from outsample.data.loading import load
+
+    dataset = load(config)
+
+    from outsample.plan import make_plan
+    from outsample.report.check import check_lines, check_summary
+
+    with diverted():
+        plan = make_plan(dataset, config)
+    if args.json:
+        print(json.dumps(check_summary(plan), allow_nan=False))
+    else:
+        lines = check_lines(plan, min(100, shutil.get_terminal_size().columns))
+        print(*map(printable, lines), sep="\n")
+    return 0

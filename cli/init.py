@@ -1,0 +1,23 @@
+"""Print a commented config for a table."""
+
+from argparse import ArgumentParser, Namespace
+
+from outsample.cli.source import add_source_arguments, config_from
+from outsample.cli.stdout import diverted
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_source_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    config = config_from(args)
+
+    from outsample.config.template import config_template
+    from outsample.data.loading import load
+    from outsample.plan import make_plan
+
+    with diverted():
+        plan = make_plan(load(config), config)
+    print(config_template(config, plan), end="")
+    return 0
