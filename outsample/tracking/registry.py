@@ -13,7 +13,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import ModelSignature, infer_signature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import outsample
@@ -21,6 +21,7 @@ from outsample.data.dataset import Dataset
 from outsample.errors import RunError, one_line
 from outsample.fitting.final import fit_all
 from outsample.gate import judged_method
+from outsample.models.fitted import FittedModel
 from outsample.models.model import Model
 from outsample.plan import Plan
 from outsample.result import Result
@@ -60,15 +61,17 @@ def register_best(runs: Runs, plan: Plan, result: Result, name: str) -> str:
     return str(created.version)
 
 
-def _refit(plan: Plan, label: str) -> Pipeline:
+def _refit(plan: Plan, label: str) -> FittedModel:
     try:
         fitted = fit_all(plan, label)
     except Exception as error:
         raise RunError(f"cannot refit {label} on all rows: {one_line(error)}") from None
-    return Pipeline([("cleaning", FunctionTransformer(plan.whole.cleaning)), ("model", fitted)])
+    cleaning = FunctionTransformer(plan.whole.cleaning)
+    fitted.preprocessor = make_pipeline(cleaning, fitted.preprocessor or "passthrough")
+    return fitted
 
 
-def _save(fitted: Pipeline, model: Model, dataset: Dataset, folder: Path) -> None:
+def _save(fitted: FittedModel, model: Model, dataset: Dataset, folder: Path) -> None:
     # MLflow refuses whole numbers for a double, and text for either. Raw rows hold all of these,
     # so each column is left to the model's own cleaning, which reads it as the table was read.
     inputs = Schema([ColSpec(AnyType(), name) for name in dataset.features])
