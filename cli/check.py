@@ -1,11 +1,10 @@
 """Show how a table is read, its findings and the number of fits, without fitting."""
 
 import json
-import shutil
 from argparse import ArgumentParser, Namespace
 
 from outsample.cli.source import add_source_arguments, config_from
-from outsample.cli.stdout import diverted, printable
+from outsample.cli.stdout import diverted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,13 +20,13 @@ def run(args: Namespace) -> int:
     dataset = load(config)
 
     from outsample.plan import make_plan
-    from outsample.report.check import check_lines, check_summary
+    from outsample.report.check import check_blocks, check_summary
+    from outsample.report.terminal import print_blocks
 
     with diverted():
         plan = make_plan(dataset, config)
     if args.json:
         print(json.dumps(check_summary(plan), allow_nan=False))
     else:
-        lines = check_lines(plan, min(100, shutil.get_terminal_size().columns))
-        print(*map(printable, lines), sep="\n")
+        print_blocks(check_blocks(plan))
     return 0

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from outsample.config.schema import Config
 from outsample.plan import Plan
+from outsample.report.text import printable
 
 # Keys that are shown commented out unless they are set: an example value, and what it does.
 _DATA_HINTS = {
@@ -44,7 +45,7 @@ def _lines(config: Config, plan: Plan) -> Iterator[str]:
     yield "# Run it with `outsample run FILE`. Paths start from this file's folder."
     for finding in plan.findings:
         note = textwrap.wrap(f"{finding.code}: {finding.message}", 96, subsequent_indent="  ")
-        yield from (f"# {''.join(filter(str.isprintable, line))}" for line in note)
+        yield from (f"# {printable(line)}" for line in note)
     yield f"{_entry('name', config.name)}  # the MLflow experiment"
     yield "data:"
     yield from (f"  {line}" for line in _section(data, _DATA_HINTS))

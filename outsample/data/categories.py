@@ -25,7 +25,8 @@ def usual_spellings(texts: Cells, match_case: bool) -> dict[str, str]:
     """Each category's most frequent spelling, by its key."""
     counts = pc.value_counts(texts.drop_null())
     rarest_first = counts.field("values").take(pc.array_sort_indices(counts.field("counts")))
-    return {label_key(label, match_case): label for label in rarest_first.to_pylist()}
+    labels = (unicodedata.normalize("NFC", label) for label in rarest_first.to_pylist())
+    return {label_key(label, match_case): label for label in labels}
 
 
 def parse_labels(texts: Cells, spellings: Mapping[str, str], match_case: bool) -> pd.Series:

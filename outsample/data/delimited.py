@@ -2,9 +2,10 @@
 
 import csv
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,10 @@ from outsample.errors import InputError
 from outsample.limits import MAX_TABLE_BYTES
 
 _LINE = re.compile(r".*\n|.+")
+_SNIFFED_CHARACTERS = 100_000
+_NO_TABLE = (
+    "this is not a table with commas, semicolons, tabs or bars between its cells. Export it as CSV."
+)
 
 
 def read_delimited(path: Path, target: str, header_row: int | None) -> Table:
@@ -26,12 +31,17 @@ def read_delimited(path: Path, target: str, header_row: int | None) -> Table:
     check_size(lines, text.count(separator) // lines + 1)
     # The csv module allows spaces before a quoted cell, but not after it.
     text = re.sub(rf'" +(?=[{separator}\n])', '"', text)
-    return replace(grid_table(_rows(text, separator), target, header_row), separator=separator)
+    table = grid_table(_rows(text, separator), target, header_row)
+    if len(table.columns) == 1:
+        raise InputError(_NO_TABLE)
+    return replace(table, separator=separator)
 
 
 def _sniff_separator(text: str, header_row: int | None) -> str:
     start = (header_row or 1) - 1
-    top = (line[0] for line in islice(_LINE.finditer(text), start, start + TOP_ROWS))
+    top = [line[0] for line in islice(_LINE.finditer(text), start, start + TOP_ROWS)]
+    # Sniffing is slow, and a few lines of a wide table tell as much as many.
+    top = top[: bisect(list(accumulate(map(len, top))), _SNIFFED_CHARACTERS) + 4]
     # DuckDB is given a copy: it reads only UTF-8, and takes brackets in a path for a pattern.
     with TemporaryDirectory() as folder, duckdb.connect() as database:
         sample = Path(folder, "sample.csv")
@@ -40,10 +50,7 @@ def _sniff_separator(text: str, header_row: int | None) -> str:
         try:
             return str(database.execute(sniff, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:
-            raise InputError(
-                "this is not a table with commas, semicolons, tabs or bars between its cells. "
-                "Export it as CSV."
-            ) from None
+            raise InputError(_NO_TABLE) from None
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

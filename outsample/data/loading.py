@@ -64,9 +64,8 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     target = encode_target(outcome, task=data.task, positive=data.positive)
 
     # A copy is still a copy when the export has numbered the rows.
-    compared = [
-        each for name, each in columns.items() if name not in counters - {*features, roles.target}
-    ]
+    counters -= {*features, roles.target}
+    compared = [each for name, each in columns.items() if name not in counters]
     copies = find_copies(compared, len(rows), data.duplicates)
     dataset = Dataset(
         X=pd.DataFrame({name: columns[name].values for name in features}),

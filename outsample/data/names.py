@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from outsample.errors import InputError, suggest
+from outsample.report.text import listed
 
 
 def name_key(name: str) -> str:
@@ -38,4 +39,4 @@ def quoted(names: Iterable[object], most: int = 6) -> str:
     parts = [f'"{" ".join(str(name).split())[:60]}"' for name in given[:most]]
     if len(given) > most:
         parts.append(f"{len(given) - most:,} more")
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return listed(parts)

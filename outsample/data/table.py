@@ -68,7 +68,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
 
 def with_test_rows(table: Table, test: Table, needed: Collection[str]) -> Table:
-    """One table, so that both are cleaned alike. The test table may lack unneeded columns."""
+    """One table, so that both are cleaned alike. Columns that are not `needed` may be lacking."""
     names, columns = Names(test.columns), {}
     for name, cells in table.columns.items():
         if name in needed:

@@ -49,13 +49,13 @@ def _check_unpacked_size(path: Path) -> None:
 def _sheet_named(book: CalamineWorkbook, sheet: str) -> CalamineSheet:
     for name in book.sheet_names:
         if name_key(name) == name_key(sheet):
-            return book.get_sheet_by_name(name)
+            return book.get_sheet_by_name(name, load_merged_cells=False)
     raise InputError(f'data.sheet: no sheet "{sheet}". {suggest(sheet, book.sheet_names)}')
 
 
 def _sheet_with(book: CalamineWorkbook, target: str) -> CalamineSheet:
     """The one sheet that names the target; else the largest, to suggest one of its columns."""
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     found = [
         sheet
         for sheet in sheets

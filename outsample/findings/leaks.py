@@ -22,6 +22,7 @@ _ROWS = 20_000
 _ROWS_FOR_SUMS = 2_000
 _MOST_TERMS = 30
 _MOST_NAMED = 10
+_MOST_SIBLINGS = 4
 _ADVICE = "If that is not known at the time of prediction, leave it out with data.drop (--drop)."
 
 
@@ -34,9 +35,12 @@ def leak_findings(
     if len(rows) < 10 or np.ptp(y) == 0:
         return
     ranks = y if classify else pd.Series(y).rank().to_numpy()
+    siblings = {each.name for each in features if _stem(each.name) == _stem(target.name)}
+    if len(siblings) > _MOST_SIBLINGS:
+        siblings.clear()  # numbered columns, such as V1 to V28
     leaks = {}
     for column in features:
-        if not classify and (how := _follows(column, target.name, y, rows)):
+        if not classify and (how := _follows(column, target.name, y, rows, siblings)):
             leaks[column.name] = how
         elif _determines(column, ranks, rows, classify):
             leaks[column.name] = f'alone all but determines "{target.name}"'
@@ -54,7 +58,7 @@ def leak_findings(
             )
 
 
-def _follows(column: Column, target: str, y: Floats, rows: Ints) -> str | None:
+def _follows(column: Column, target: str, y: Floats, rows: Ints, siblings: set[str]) -> str | None:
     if column.kind != "number":
         return None
     known = column.codes[rows] >= 0
@@ -62,7 +66,7 @@ def _follows(column: Column, target: str, y: Floats, rows: Ints) -> str | None:
     if len(x) < max(10, len(rows) / 2) or not np.ptp(x) or not np.ptp(y):
         return None
     r = np.corrcoef(x / np.abs(x).max(), y / np.abs(y).max())[0, 1]
-    if 1 - r**2 <= UNEXPLAINED_BY_SIBLING and _stem(column.name) == _stem(target):
+    if 1 - r**2 <= UNEXPLAINED_BY_SIBLING and column.name in siblings:
         return f'looks like a second outcome beside "{target}" (correlation {r:.3f})'
     if 1 - r**2 <= UNEXPLAINED_BY_COLUMN:
         return f'all but gives "{target}" away (correlation {r:.3f})'

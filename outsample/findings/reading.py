@@ -14,7 +14,7 @@ from outsample.findings.finding import Finding
 
 def left_out_findings(unusable: Mapping[str, Unusable], time: str | None) -> Iterator[Finding]:
     """`time` is the time column, if it is no feature."""
-    advice = "To use a column anyway, name it in data.features."
+    advice = "data.features overrides this."
     by_reason = defaultdict(list)
     for name, why in unusable.items():
         by_reason[str(why)].append(name)

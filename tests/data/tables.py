@@ -1,0 +1,25 @@
+"""Small tables, and the shortest way to load one."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.config.schema import Config
+from outsample.data.loading import load
+
+
+def loaded(source, target="y", methods=None, **data):
+    """`source` is a DataFrame or a path."""
+    frame = source if isinstance(source, pd.DataFrame) else None
+    path = {} if frame is not None else {"path": str(source)}
+    return load(Config.parse({"data": {"target": target} | path | data, "methods": methods}), frame)
+
+
+def noise(rows=60, **columns):
+    """A measurement `x` and unrelated classes `y`, with any further columns."""
+    random = np.random.default_rng(0)
+    plain = {"x": random.normal(size=rows).round(3), "y": random.choice(["no", "yes"], rows)}
+    return pd.DataFrame(plain | columns)
+
+
+def found(dataset, code):
+    return [finding for finding in dataset.findings if finding.code == code]

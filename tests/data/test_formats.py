@@ -1,0 +1,157 @@
+import gzip
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from outsample.errors import InputError, RunError
+from tests.data.tables import loaded, noise
+
+TABLE = pd.DataFrame(
+    {
+        "size": [1234.5, 2.25, np.nan, 17.0, 0.5, 8.75],
+        "town": ["Málaga", "Köln, Süd", "None", "Málaga", np.nan, "None"],
+        "day": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-03-04"] * 2).as_unit("us"),
+        "churn": ["no", "yes", "no", "no", "yes", "no"],
+    }
+)
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
+GERMAN = TABLE.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
+
+
+def assert_is_the_table(dataset):
+    pd.testing.assert_frame_equal(dataset.X.rename(columns=str.lower), TABLE.drop(columns="churn"))
+    assert [dataset.classes[code] for code in dataset.y] == list(TABLE.churn)
+    assert list(dataset.rows) == list(range(6))
+
+
+SAVED_AS = {
+    "clean": CSV.encode(),
+    "byte-order mark": CSV.encode("utf-8-sig"),
+    "windows": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "utf-16 with tabs": TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
+    "old mac": CSV.replace("\n", "\r").encode(),
+    "bars": TABLE.to_csv(index=False, sep="|").encode(),
+    "german": GERMAN.encode(),
+    "german thousands": GERMAN.replace("1234,5", "1.234,5").encode(),
+    "thousands": CSV.replace("1234.5", '"$1,234.5"').encode(),
+    "title": f"Churn report\n\n{CSV}".encode(),
+    "padded title": f"churn;;;\n;;;\n{GERMAN}".encode(),
+    "comments": f"# exported, with care\n# target: churn\n{CSV}".encode(),
+    "details": f"Exported by,Ana\nTarget,churn\n\n{CSV}".encode(),
+    "separator line": f"sep=;\n{GERMAN}".encode(),
+    "empty rows and columns": (CSV.replace("\n", ",,\n\n") + ",,,,,\n").encode(),
+    "spaces": CSV.replace(", ", "~").replace(",", " , ").replace("~", ", ").encode(),
+    "capital names": CSV.replace("size,town,day,churn", "SIZE,Town,Day,CHURN").encode(),
+    "label case": CSV.replace(",no\n", ",NO\n", 1).encode(),
+    "missing spellings": CSV.replace("\n,", "\nN/A,").replace(",,", ",?,").encode(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, name):
+    path = tmp_path / "table [1].csv"
+    path.write_bytes(SAVED_AS[name])
+    assert_is_the_table(loaded(path, "churn"))
+
+
+def test_gzip(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(GERMAN.encode("cp1252")))
+    assert_is_the_table(loaded(tmp_path / "t.csv.gz", "churn"))
+
+
+def test_parquet_as_a_file_and_as_a_folder(tmp_path):
+    TABLE.to_parquet(tmp_path / "t.parquet")
+    assert_is_the_table(loaded(tmp_path / "t.parquet", "churn"))
+    (tmp_path / "parts").mkdir()
+    TABLE[:4].to_parquet(tmp_path / "parts/0.parquet")
+    TABLE[4:].to_parquet(tmp_path / "parts/1.parquet")
+    (tmp_path / "parts/_SUCCESS").touch()
+    assert_is_the_table(loaded(tmp_path / "parts", "churn"))
+
+
+def test_a_partition_is_a_column(tmp_path):
+    noise().to_parquet(tmp_path / "parts", partition_cols=["y"])
+    assert loaded(tmp_path / "parts").classes == ("no", "yes")
+
+
+def test_the_sheet_that_holds_the_target_is_read(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"notes": ["see the next sheet"]}).to_excel(book, sheet_name="Notes")
+        TABLE.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    assert_is_the_table(loaded(tmp_path / "t.xlsx", "churn"))
+    assert_is_the_table(loaded(tmp_path / "t.xlsx", "churn", header_row=3))
+
+
+def test_two_sheets_with_the_target_need_the_setting(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        TABLE[:3].to_excel(book, sheet_name="Old", index=False)
+        TABLE.to_excel(book, sheet_name="New", index=False)
+    with pytest.raises(InputError, match=r'"Old" and "New".*data\.sheet'):
+        loaded(tmp_path / "t.xlsx", "churn")
+    assert_is_the_table(loaded(tmp_path / "t.xlsx", "churn", sheet="new"))
+
+
+def test_a_sheet_with_a_far_corner_is_refused_before_it_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "y", 1
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="past the limit of 100,000,000 cells"):
+        loaded(tmp_path / "t.xlsx")
+
+
+def test_header_row_skips_a_table_above(tmp_path):
+    (tmp_path / "t.csv").write_text(f"a,b,c,churn\n1,2,3,4\n\n{CSV}", encoding="utf-8")
+    assert_is_the_table(loaded(tmp_path / "t.csv", "churn", header_row=4))
+
+
+def test_a_misspelled_target_under_a_title_gets_a_suggestion(tmp_path):
+    (tmp_path / "t.csv").write_text(f"Report\n{CSV}", encoding="utf-8")
+    with pytest.raises(InputError, match='t.csv: data.target: no column "chrun". Did you mean "ch'):
+        loaded(tmp_path / "t.csv", "chrun")
+
+
+def test_a_query_reads_its_url_from_the_environment(tmp_path, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "t.db")) as database:
+        TABLE.to_sql("t", database, index=False)
+    monkeypatch.setenv("WAREHOUSE", f"sqlite:///{tmp_path / 't.db'}")
+    query = "SELECT * FROM t WHERE churn NOT LIKE '% :x'"
+    dataset = loaded(None, "churn", path=None, query=query, url_env="WAREHOUSE")
+    assert_is_the_table(dataset)
+    assert dataset.source == "query"
+    with pytest.raises(InputError, match=r"data\.query failed \(no such table: u\)"):
+        loaded(None, "churn", path=None, query="SELECT * FROM u", url_env="WAREHOUSE")
+
+
+@pytest.mark.parametrize("url", ["nodriver://me:hunter2@/db", "me:hunter2", "sqlite:////no/hunter"])
+def test_a_bad_url_is_not_echoed(monkeypatch, url):
+    monkeypatch.setenv("WAREHOUSE", url)
+    with pytest.raises((InputError, RunError), match="WAREHOUSE") as error:
+        loaded(None, path=None, query="SELECT 1", url_env="WAREHOUSE")
+    assert "hunter" not in str(error.value)
+
+
+def test_tables_that_scikit_learn_ships():
+    assert loaded("sklearn:iris", "target").classes == ("setosa", "versicolor", "virginica")
+    assert loaded("sklearn:diabetes", "target").task == "regression"
+    with pytest.raises(InputError, match='Did you mean "wine"'):
+        loaded("sklearn:whine", "target")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_too_many_cells_are_refused(tmp_path, monkeypatch, name):
+    noise().to_csv(tmp_path / "t.csv", index=False)
+    noise().to_parquet(tmp_path / "t.parquet")
+    monkeypatch.setattr("outsample.data.table.MAX_CELLS", 100)
+    with pytest.raises(InputError, match="past the limit of 100 cells"):
+        loaded(tmp_path / name)
+
+
+def test_the_byte_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"x,y\n" * 10_000))
+    monkeypatch.setattr("outsample.data.delimited.MAX_TABLE_BYTES", 1_000)
+    with pytest.raises(InputError, match="limit of 1,000 bytes"):
+        loaded(tmp_path / "t.csv.gz")

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from outsample.data.target import encode_target
+from outsample.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("values", "positive"),
+    [
+        (["Yes", "Yes", "No"], "Yes"),
+        ([1.0, 1.0, 0.0], 1),
+        ([True, True, False], True),
+        (["ill", "well", "well"], "ill"),
+        (pd.array([4, 2, 2], dtype="Int64"), 4),
+    ],
+)
+def test_the_positive_class_is_one_true_or_yes_else_the_rarer(values, positive):
+    target = encode_target(pd.Series(values))
+    assert [target.classes[code] for code in target.y] == list(values)
+    assert target.classes[target.positive] == positive
+    assert type(target.classes[target.positive]) is type(positive)
+
+
+def test_a_named_positive_class_matches_in_any_case():
+    assert encode_target(pd.Series(["No", "Yes"]), positive="no").positive == 0
+
+
+def test_few_whole_numbers_are_classes_and_say_so():
+    ratings = pd.Series([3, 4, 5] * 5)
+    assert encode_target(ratings).classes == (3, 4, 5)
+    assert [each.code for each in encode_target(ratings).findings] == ["task_inferred"]
+    assert not encode_target(ratings, task="regression").classes
+    assert not encode_target(ratings + 0.5).classes
+    assert not encode_target(pd.Series(np.arange(500) % 50)).classes
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        (["a", "a"], {}, "single class"),
+        ([1.0, np.inf, 2.0], {}, "row 1"),
+        (["a", "b"], {"task": "regression"}, "regression needs numbers"),
+        (["a", "b"], {"positive": "c"}, 'no class "c"'),
+        ([f"name {i}" for i in range(50)], {}, "50 classes in 50 rows"),
+    ],
+)
+def test_a_target_that_cannot_be_learned_is_refused(values, options, message):
+    with pytest.raises(InputError, match=message):
+        encode_target(pd.Series(values), **options)
