@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from outsample.cli.stdout import printable
 from outsample.errors import InputError, RunError
 from outsample.interrupts import Interrupted, prompt_exit
+from outsample.report.text import printable
 
 # Each is a module here with `add_arguments(parser)` and `run(args)`; its docstring is its help.
 # Heavy imports belong inside `run`, so that `--help` is quick.
@@ -19,6 +19,9 @@ COMMANDS = [
     "check",
     "ui",
     "serve",
+    "compare",
+    "history",
+    "report",
 ]
 
 

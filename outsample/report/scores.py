@@ -48,10 +48,15 @@ class Scores:
     def figure(self, row: Any) -> Figure:
         """An estimate, its interval, and the splits that it rests on if those are not all."""
         show, total = self.formats[row.metric], self.about.methods[row.method].splits
-        remarks = [f"{show(row.low)} to {show(row.high)}"] if pd.notna(row.low) else []
+        remarks = interval_text(row.low, row.high, show)
         if pd.notna(row.value) and row.splits < total:
-            remarks.append(f"{row.splits:,} of {total:,} splits")
-        return Figure(show(row.value), tuple(remarks))
+            remarks += (f"{row.splits:,} of {total:,} splits",)
+        return Figure(show(row.value), remarks)
+
+
+def interval_text(low: Any, high: Any, show: Callable[[float], str]) -> tuple[str, ...]:
+    """As a figure's remarks: none if there is no interval."""
+    return (f"{show(low)} to {show(high)}",) if pd.notna(low) else ()
 
 
 def metric_format(name: str, values: list[float]) -> Callable[[float], str]:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table, Terms
-from outsample.report.scores import Scores
-from outsample.report.text import count
+from outsample.report.scores import Scores, interval_text
+from outsample.report.text import count, p_value
 
+_MODELS_IN_ALL_PAIRS = 6
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
 
 
@@ -35,6 +36,28 @@ def estimates(scores: Scores) -> Iterator[Block]:
     if any(pd.notna(row.low) for row in scores.rows):
         yield Remark("Ranges are 95% confidence intervals.")
     yield from map(Remark, words.notes(scores))
+
+
+def differences(
+    scores: Scores, comparisons: pd.DataFrame, metrics: Sequence[str]
+) -> Iterator[Block]:
+    """Every pair. Among many models, only the best one's pairs."""
+    pairs = comparisons[comparisons["metric"].isin(metrics)]
+    if len(scores.models) > _MODELS_IN_ALL_PAIRS:
+        pairs = pairs[pairs["model"] == scores.models[0]]
+    rows = []
+    for pair in pairs.itertuples():
+        show = scores.formats[pair.metric]
+        difference = Figure(show(pair.difference), interval_text(pair.low, pair.high, show))
+        verdict = Figure("no test")
+        if pd.notna(pair.p_value):
+            verdict = Figure(pair.verdict, (p_value(pair.p_value),))
+        rows.append([pair.metric, pair.method, pair.model, pair.other, difference, verdict])
+    if rows:
+        header = ["metric", "method", "model", "other", "difference", "verdict"]
+        start = 2 if len(metrics) == len(scores.about.methods) == 1 else 0
+        yield Heading("Model minus other" + (f": {metrics[0]}" if start else ""))
+        yield Table(header[start:], [row[start:] for row in rows], keys=4 - start)
 
 
 def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:

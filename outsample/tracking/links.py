@@ -1,12 +1,25 @@
-"""Addresses in MLflow's UI."""
+"""The link that opens an evaluation in MLflow's UI, and the saved view behind it.
 
-from urllib.parse import quote, urlencode
+The UI takes a filter and an order from a URL, but its columns only from a saved view.
+"""
+
+import json
+import time
+from contextlib import suppress
+from datetime import datetime
 
 from outsample.report.scores import Scores
 from outsample.result import Result
 from outsample.tracking import layout
 from outsample.tracking.location import Location
+from outsample.tracking.store import Store, StoreError, store_errors
 
+RANK_TAG = "outsample.rank"
+_VIEW_TAG = "mlflow.sharedViewState."
+# Views are tags of the experiment, and MLflow reads them all whenever it reads the experiment.
+_VIEWS_KEPT = 500
+_VIEW_PREFIX = "outsample-"
+_METRICS_IN_VIEW = 8
 _LOCAL_UI = "http://127.0.0.1:5000"
 
 
@@ -14,11 +27,43 @@ def run_link(result: Result, experiment_id: str) -> str:
     """The model-training view of a stored result's children, best first."""
     location = Location(result.tracking_uri or "")
     server = _LOCAL_UI if location.is_database else location.uri.rstrip("/")
-    metric = Scores(result.about, result.estimates).metric
-    view = {
-        "workflowType": "machine_learning",
-        "searchFilter": f"tags.{layout.PARENT_TAG}='{result.run_id}'",
-        "orderByKey": f"metrics.`{layout.key(metric)}`",
-        "orderByAsc": str(result.about.metrics[metric] is False).lower(),
+    query = f"workflowType=machine_learning&viewStateShareKey={_VIEW_PREFIX}{result.run_id}"
+    return f"{server}/#/experiments/{experiment_id}/runs?{query}"
+
+
+def save_view(store: Store, result: Result, experiment_id: str) -> None:
+    """Order the children as the leaderboard does. By a metric, `apparent` would come first."""
+    scores = Scores(result.about, result.estimates)
+    children = [
+        scores.headline[model, method, scores.metric].run_id
+        for method in dict.fromkeys([scores.method, *result.about.methods])
+        for model in scores.models_under(method)
+    ]
+    with store_errors(store.location):
+        for rank, run_id in enumerate(children, 1):
+            store.client.set_tag(run_id, RANK_TAG, f"{rank:0{len(str(len(children)))}}")
+        key = f"{_VIEW_TAG}{_VIEW_PREFIX}{result.run_id}"
+        store.client.set_experiment_tag(experiment_id, key, _view(scores, result.run_id))
+        tags = store.client.get_experiment(experiment_id).tags
+    ours = [key for key in tags if key.startswith(_VIEW_TAG + _VIEW_PREFIX)]
+    for key in sorted(ours, key=lambda key: json.loads(tags[key])["createdAt"])[:-_VIEWS_KEPT]:
+        # Another run may have been first, or this user may not delete. The results are stored.
+        with suppress(StoreError), store_errors(store.location):
+            store.client.delete_experiment_tag(experiment_id, key)
+
+
+def _view(scores: Scores, run_id: str | None) -> str:
+    lead, *others = map(layout.key, dict.fromkeys([scores.metric, *scores.about.metrics]))
+    keys = [lead, f"{lead}.low", f"{lead}.high", *others][:_METRICS_IN_VIEW]
+    columns = [f"metrics.`{key}`" for key in keys]
+    state = {
+        "searchFilter": f"tags.{layout.PARENT_TAG} = '{run_id}'",
+        "orderByKey": f"tags.`{RANK_TAG}`",
+        "orderByAsc": True,
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "runsHiddenMode": "SHOW_ALL",
     }
-    return f"{server}/#/experiments/{experiment_id}/runs?{urlencode(view, quote_via=quote)}"
+    now = time.time()
+    name = f"Leaderboard of {datetime.fromtimestamp(now).astimezone():%Y-%m-%d %H:%M %Z}"
+    return json.dumps({"name": name, "createdAt": round(now * 1000), "state": json.dumps(state)})

@@ -1,0 +1,19 @@
+"""An option that names a file to write."""
+
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+
+def output_file(*suffixes: str) -> Callable[[str], Path]:
+    """The suffix is checked so that a slip cannot overwrite a table or a config."""
+
+    def parse(name: str) -> Path:
+        path = Path(name).expanduser()
+        if path.suffix.lower() not in suffixes:
+            raise ArgumentTypeError(f"give a file name that ends in {' or '.join(suffixes)}")
+        if not path.parent.is_dir():
+            raise ArgumentTypeError(f"there is no folder {path.parent}; create it first")
+        return path
+
+    return parse

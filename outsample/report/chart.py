@@ -1,0 +1,127 @@
+"""A chart as plain marks in data coordinates. `svg` draws it for the report, `figure` for Python.
+
+The report does not go through Matplotlib, whose import and drawing would take seconds.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from outsample.arrays import Floats
+from outsample.report.text import printable, shortened
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
+GREY, INK, GRID = "#8a919a", "#1f2328", "#e8ebee"
+_LONGEST_LABEL = 28
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    low: float  # at the left or bottom; it may exceed `high`
+    high: float
+    ticks: Mapping[float, str]
+    grid: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """NaN breaks it."""
+
+    x: Floats
+    y: Floats
+    colour: str
+    width: float = 1.5
+    opacity: float = 1
+    dashed: bool = False
+
+    @classmethod
+    def segments(
+        cls, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, colour: str, **style: Any
+    ) -> Self:
+        x, y = (
+            np.stack(np.broadcast_arrays(x0, x1, np.nan, y0, y1, np.nan), -1)
+            .reshape(-1, 2, 3)
+            .swapaxes(0, 1)
+        )
+        return cls(x.ravel(), y.ravel(), colour, **style)
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    x: ArrayLike
+    y: ArrayLike
+    colour: str
+    radius: float = 4
+    opacity: float = 1
+
+
+@dataclass(frozen=True)
+class Box:
+    x0: float
+    x1: float
+    y0: float
+    y1: float
+    colour: str
+    opacity: float = 1
+    text: str = ""  # in its middle
+
+    @property
+    def text_colour(self) -> str:
+        return "#ffffff" if self.opacity > 0.6 else INK
+
+
+Mark = Line | Dots | Box
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    legend: Mapping[str, str] = field(default_factory=dict)  # label: colour
+    height: float = 220  # of the plotting area, in pixels
+    wide: bool = False  # whether it takes a whole row, or half of one
+
+    @property
+    def width(self) -> int:
+        """Labels included, in pixels."""
+        return 940 if self.wide else 460
+
+
+def label_text(label: object) -> str:
+    return shortened(printable(str(label)), _LONGEST_LABEL)
+
+
+def colours(labels: Sequence[str]) -> dict[str, str]:
+    return dict(zip(labels, cycle(PALETTE)))
+
+
+def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
+    """Spans the values, with ticks at round numbers."""
+    shown = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in (*values, [])])
+    shown = shown[np.isfinite(shown)]
+    low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0.0, 1.0)
+    flat = high - low <= 1e-9 * abs(high)
+    margin = 0.05 * (abs(high) or 1) if flat else 0.04 * (high - low)
+    low, high = low - margin, high + margin
+    power = math.floor(math.log10((high - low) / 6))
+    step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0**power) * 6 >= high - low)
+    step = max(step, 1) if whole else step
+    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
+    form = ".3g" if decimals > 6 or step >= 1e7 else f"z,.{decimals}f"
+    ticks = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
+    return Axis(label, low, high, {tick: format(tick, form) for tick in ticks.tolist()})
+
+
+def category_axis(label: str, names: Sequence[object], downward: bool = True) -> Axis:
+    """The names stand at 0, 1, ..."""
+    ends = (len(names) - 0.5, -0.5) if downward else (-0.5, len(names) - 0.5)
+    return Axis(label, *ends, {i: label_text(name) for i, name in enumerate(names)}, grid=False)

@@ -1,0 +1,115 @@
+"""A chart as inline SVG. The page's style sheet gives it its font."""
+
+from collections.abc import Iterator
+from html import escape
+
+import numpy as np
+from numpy.typing import ArrayLike
+from rich.cells import cell_len
+
+from outsample.arrays import Floats
+from outsample.report.chart import GREY, GRID, INK, Box, Chart, Dots, Line, Mark, label_text
+from outsample.report.text import printable, shortened
+
+_LETTER, _LINE = 6.7, 17  # the room that text takes, in pixels
+
+
+def svg(chart: Chart) -> str:
+    frame = _Frame(chart)
+    legend = list(_legend(chart, frame))
+    height = frame.bottom + 44 + (legend[-1][0] + 1 if legend else 0) * _LINE
+    title = shortened(printable(chart.title), int(chart.width / 7))
+    parts = [
+        _text(0, 10, title, "start", 'font-weight="600"'),
+        *_axes(chart, frame),
+        *(_mark(mark, frame) for mark in chart.marks),
+        *(entry for _, entry in legend),
+    ]
+    return (
+        f'<svg role="img" aria-label="{escape(title)}" width="{chart.width}" '
+        f'viewBox="0 0 {chart.width} {height:.0f}">{"".join(parts)}</svg>'
+    )
+
+
+class _Frame:
+    """The plotting area, and the way from data to pixels."""
+
+    def __init__(self, chart: Chart) -> None:
+        self._chart = chart
+        widest = max(map(cell_len, chart.y.ticks.values()), default=0)
+        self.left = widest * _LETTER + 10 + (_LINE + 2 if chart.y.label else 0)
+        self.right, self.top = chart.width - 22.0, 26.0
+        self.bottom = self.top + chart.height
+
+    def x(self, values: ArrayLike) -> Floats:
+        axis = self._chart.x
+        share = (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
+        return self.left + share * (self.right - self.left)
+
+    def y(self, values: ArrayLike) -> Floats:
+        axis = self._chart.y
+        share = (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
+        return self.bottom - share * self._chart.height
+
+
+def _axes(chart: Chart, frame: _Frame) -> Iterator[str]:
+    left, right, top, bottom = frame.left, frame.right, frame.top, frame.bottom
+    for x, text in zip(frame.x(list(chart.x.ticks)), chart.x.ticks.values(), strict=True):
+        yield _text(x, bottom + 12, text)
+        if chart.x.grid:
+            yield f'<path d="M{x:.1f} {top}V{bottom}" stroke="{GRID}"/>'
+    for y, text in zip(frame.y(list(chart.y.ticks)), chart.y.ticks.values(), strict=True):
+        yield _text(left - 6, y, text, "end")
+        if chart.y.grid:
+            yield f'<path d="M{left:.1f} {y:.1f}H{right}" stroke="{GRID}"/>'
+    yield f'<path d="M{left:.1f} {top}V{bottom}H{right}" fill="none" stroke="{GREY}"/>'
+    yield _text((left + right) / 2, bottom + 30, chart.x.label)
+    yield _text(-(top + bottom) / 2, 8, chart.y.label, more='transform="rotate(-90)"')
+
+
+def _legend(chart: Chart, frame: _Frame) -> Iterator[tuple[int, str]]:
+    """Each entry, with the number of its line."""
+    line, x = 0, frame.left
+    for label, colour in chart.legend.items():
+        width = cell_len(label_text(label)) * _LETTER + 26
+        if x + width > chart.width and x > frame.left:
+            line, x = line + 1, frame.left
+        y = frame.bottom + 50 + line * _LINE
+        dot = f'<circle cx="{x + 5:.1f}" cy="{y}" r="5" fill="{colour}"/>'
+        yield line, dot + _text(x + 14, y, label_text(label), "start")
+        x += width
+
+
+def _mark(mark: Mark, frame: _Frame) -> str:
+    match mark:
+        case Line():
+            x, y = frame.x(mark.x), frame.y(mark.y)
+            drawn = np.isfinite(x + y)
+            moves = np.where(np.r_[False, drawn][:-1], "L", "M")[drawn]
+            path = "".join(map("{}{:.1f} {:.1f}".format, moves, x[drawn], y[drawn]))
+            dashes = ' stroke-dasharray="4 4"' if mark.dashed else ""
+            return (
+                f'<path d="{path}" fill="none" stroke="{mark.colour}" '
+                f'stroke-width="{mark.width}" opacity="{mark.opacity}"{dashes}/>'
+            )
+        case Dots():
+            x, y = np.atleast_1d(frame.x(mark.x), frame.y(mark.y))
+            drawn = np.isfinite(x + y)
+            dot = f'<circle cx="{{:.1f}}" cy="{{:.1f}}" r="{mark.radius}"/>'
+            dots = "".join(map(dot.format, x[drawn], y[drawn]))
+            return f'<g fill="{mark.colour}" fill-opacity="{mark.opacity}">{dots}</g>'
+        case Box():
+            (x0, x1), (y0, y1) = frame.x([mark.x0, mark.x1]), frame.y([mark.y0, mark.y1])
+            return (
+                f'<path d="M{x0:.1f} {y0:.1f}H{x1:.1f}V{y1:.1f}H{x0:.1f}z" fill="{mark.colour}" '
+                f'opacity="{mark.opacity:.2f}"/>'
+            ) + _text((x0 + x1) / 2, (y0 + y1) / 2, mark.text, colour=mark.text_colour)
+
+
+def _text(
+    x: float, y: float, text: str, anchor: str = "middle", more: str = "", colour: str = INK
+) -> str:
+    if not text:
+        return ""
+    place = f'x="{x:.1f}" y="{y:.1f}" dy=".35em" text-anchor="{anchor}"'
+    return f'<text {place} fill="{colour}" {more}>{escape(printable(text))}</text>'
