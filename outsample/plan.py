@@ -15,7 +15,7 @@ from outsample.about import About, describe_plan
 from outsample.config.schema import Config, ModelConfig, Settings
 from outsample.data.dataset import Dataset
 from outsample.data.digest import digest
-from outsample.errors import InputError
+from outsample.errors import InputError, errors_about
 from outsample.findings.finding import Finding
 from outsample.findings.planned import planned_findings
 from outsample.fitting.batches import MethodPlan, plan_method
@@ -81,7 +81,7 @@ class Plan:
 def make_plan(whole: Dataset, settings: Settings) -> Plan:
     folder = settings.folder if isinstance(settings, Config) else Path.cwd()
     share = settings.data.test if isinstance(settings, Config) else None
-    with _key("data.test"):
+    with errors_about("data.test"):
         test = set_aside(whole, share if isinstance(share, float) else None, settings.seed)
     dataset = whole if test is None else whole.take(np.sort(test.train(0)))
 
@@ -89,17 +89,17 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     table = Table(dataset.X)
     models = {}
     for label, definition in definitions.items():
-        with _key(f"models.{label}"):
+        with errors_about(f"models.{label}"):
             models[label] = build_model(label, definition, dataset, table, settings.seed, folder)
             _check_dense_size(models[label], dataset)
 
     methods = settings.methods or _default_methods(dataset)
     splits = {}
     for label, method in methods.items():
-        with _key(f"methods.{label}"):
+        with errors_about(f"methods.{label}"):
             splits[label] = _split(method, Source(dataset, folder), settings.seed)
     _check_fits(sum(map(len, splits.values())) * sum(model.fits for model in models.values()))
-    with _key("metrics"):
+    with errors_about("metrics"):
         metrics = choose_metrics(settings.metrics, dataset, models.values(), splits.values())
 
     resolved = {"models": definitions, "methods": methods}
@@ -108,17 +108,9 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     )
     space, planned = Workspace(plan), {}
     for label, method in methods.items():
-        with _key(f"methods.{label}"):
+        with errors_about(f"methods.{label}"):
             planned[label] = plan_method(label, method, splits[label], space)
     return replace(plan, methods=planned)
-
-
-@contextmanager
-def _key(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None
 
 
 def _default_models(dataset: Dataset) -> dict[str, ModelConfig]:

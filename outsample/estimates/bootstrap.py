@@ -22,7 +22,9 @@ def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]
     def rounds(values: np.ndarray) -> int:
         return int(np.count_nonzero(~np.isnan(values)))
 
-    held_out = rounds(tally.values["test"]["mse" if metric.name == "r2" else metric.name])
+    held_out = rounds(
+        tally.values["test"][metric.error if metric.per_row and metric.error else metric.name]
+    )
 
     def from_loss(loss: float) -> tuple[float, int]:
         return float(metric.from_mean(loss, tally.truth)), held_out

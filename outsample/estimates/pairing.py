@@ -70,6 +70,6 @@ def merged(sides: Sequence[Side]) -> Result | None:
         about,
         **tables,
         comparisons=compare_models(about, **tables),
-        findings=first.result.findings.iloc[:0],
+        findings=pd.concat([side.result.findings for side in sides]).drop_duplicates(),
         digest=first.result.digest,
     )

@@ -1,10 +1,12 @@
 """One real fit on one split."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 
 from outsample.arrays import Features, Ints
@@ -12,7 +14,7 @@ from outsample.data.dataset import take_rows
 from outsample.fitting.workspace import Workspace
 from outsample.models.fitted import FittedModel
 from outsample.models.model import Model
-from outsample.models.outputs import Output, read
+from outsample.models.outputs import Output, read, unchecked
 from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
 from outsample.splits.derived import inner_folds
 
@@ -51,14 +53,22 @@ class Training:
             )
             self._matrices[model.takes_sparse] = train, asked
         train, asked = self._matrices[model.takes_sparse]
-        # Another estimator may write to what it is given.
-        return (train, asked) if model.leaves_input else (train.copy(), asked.copy())
+        if model.built_in and getattr(model.estimator, "copy_X", True):
+            return train, asked
+        return train.copy(), asked.copy()  # the estimator may write to what it is given
 
     def fit(self, model: Model, X: Features) -> Any:
-        estimator = clone(model.estimator)
+        # A kind's estimator has never been fitted, so a copy is a clone at a fifth of the cost.
+        estimator = deepcopy(model.estimator) if model.built_in else clone(model.estimator)
         if names := self.space.own_splitting(model):
             estimator.set_params(**self._inner_splitting(names))
-        estimator.fit(X, self.space.dataset.y[self.rows])
+        # Its parameters were checked by the plan, and preprocessing leaves only finite numbers.
+        checked = model.built_in and model.preprocess
+        with config_context(
+            assume_finite=checked or None, skip_parameter_validation=checked or None
+        ):
+            X, options = unchecked(estimator, X) if checked else (X, {})
+            estimator.fit(X, self.space.dataset.y[self.rows], **options)
         return estimator
 
     def _inner_splitting(self, names: list[str]) -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Metric:
     headline: Literal["pooled", "mean"] = "pooled"
     rows_for_mean: int = 1  # the mean over splits is left out if test sets are smaller
     ideal: float = np.nan
+    error: str = ""  # if it is 1 - an error over a reference's error: that error's name
     scorer: Any = None
 
     def compute(self, sample: Sample) -> Floats:
@@ -144,8 +145,18 @@ METRICS: dict[str, Metric] = {
             from_mean=lambda mse, truth: 1 - ratio(mse, truth.variance),
             no_information=no_information.squared_error,
             rows_for_mean=10,
+            error="mse",
         ),
-        Metric("skill", "values", True, (-np.inf, 1.0), "explained", values.skill, rows_for_mean=2),
+        Metric(
+            "skill",
+            "values",
+            True,
+            (-np.inf, 1.0),
+            "explained",
+            values.skill,
+            rows_for_mean=2,
+            error="mae",
+        ),
     )
 }
 

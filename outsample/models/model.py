@@ -34,7 +34,7 @@ class Model:
     preprocess: bool
     quick: bool
     takes_sparse: bool  # whether its preprocessed features come as a sparse matrix
-    leaves_input: bool  # whether it is known not to write to its input
+    built_in: bool
     pairwise: bool  # whether X is a matrix of kernels or distances between rows
     has_proba: bool
     has_score: bool  # a decision value, for two classes
@@ -96,7 +96,7 @@ def build_model(
             preprocess and not pairwise,
             quick=bool(kind and kind.quick),
             takes_sparse=takes_sparse,
-            leaves_input=bool(kind) and "copy_X" not in params,
+            built_in=bool(kind),
             pairwise=pairwise,
             has_proba=bool(dataset.classes) and hasattr(ready, "predict_proba"),
             has_score=len(dataset.classes) == 2 and hasattr(ready, "decision_function"),

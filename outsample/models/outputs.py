@@ -43,6 +43,19 @@ def sklearn_name(estimator: Any) -> str | None:
     return kind.__name__ if kind.__module__.startswith("sklearn.") else None
 
 
+def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, bool]]:
+    """X and the options with which a tree skips its input checks: half its time on a small table."""
+    if (
+        sklearn_name(estimator) in ("DecisionTreeClassifier", "DecisionTreeRegressor")
+        and estimator.criterion != "poisson"
+        and isinstance(X, np.ndarray)
+        and X.dtype == float
+        and np.abs(X).max(initial=0) < np.finfo(np.float32).max
+    ):
+        return X.astype(np.float32), {"check_input": False}
+    return X, {}
+
+
 def read(estimator: Any, X: Features, seen: Ints, classes: int, proba: bool, score: bool) -> Output:
     """Predict. `seen` holds the training set's classes; probabilities cover all `classes`."""
     while type(estimator) is Pipeline:
@@ -50,15 +63,16 @@ def read(estimator: Any, X: Features, seen: Ints, classes: int, proba: bool, sco
             X = X if step in (None, "passthrough") else step.transform(X)
         estimator = estimator.steps[-1][1]
     rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    X, options = unchecked(estimator, X)
     if not classes:
-        return Output(np.asarray(estimator.predict(X), dtype=float).reshape(rows))
+        return Output(np.asarray(estimator.predict(X, **options), dtype=float).reshape(rows))
     name = sklearn_name(estimator)
     if name in _SIGMOID and len(seen) == classes == 2:
         return Output.of_log_odds(estimator.decision_function(X))
     aligned = None
     if proba or name in _MOST_PROBABLE:
         aligned = np.zeros((rows, classes))
-        aligned[:, seen] = 1 if len(seen) == 1 else estimator.predict_proba(X)
+        aligned[:, seen] = 1 if len(seen) == 1 else estimator.predict_proba(X, **options)
     if aligned is not None and name in _MOST_PROBABLE:
         value = aligned.argmax(axis=1)
     else:

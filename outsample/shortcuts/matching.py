@@ -22,7 +22,8 @@ from outsample.shortcuts.sets import Solved, TrainingSets
 # Past these, a refit is as fast, or needs less memory.
 MAX_WIDTH = 300
 MAX_BASIS_CELLS = 20_000_000
-MAX_DISTANCES = 30_000  # per split, unless one row is tested
+# Distances per split, unless one row is tested. Where ties are likely, so is a wasted attempt.
+MAX_DISTANCES, MAX_DISTANCES_WITH_TIES = 300_000, 30_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def find_shortcut(model: Model, dataset: Dataset, table: Table, asked: int) -> S
     if sparse.issparse(dataset.X) or dataset.X.ndim != 2:
         return None
     if model.preprocess:
-        shortcut = _for_preprocessed(estimator, dataset, asked)
+        shortcut = _for_preprocessed(estimator, dataset, table, asked)
     else:
         shortcut = _for_own_regression(estimator, dataset)
     if shortcut and table.encoded.width <= min(MAX_WIDTH, MAX_BASIS_CELLS / n):
@@ -64,7 +65,9 @@ def find_shortcut(model: Model, dataset: Dataset, table: Table, asked: int) -> S
     return None
 
 
-def _for_preprocessed(estimator: Any, dataset: Dataset, asked: int) -> Shortcut | None:
+def _for_preprocessed(
+    estimator: Any, dataset: Dataset, table: Table, asked: int
+) -> Shortcut | None:
     n = len(dataset)
     if _is_least_squares(estimator):
         return Shortcut(least_squares, estimator)
@@ -79,7 +82,9 @@ def _for_preprocessed(estimator: Any, dataset: Dataset, asked: int) -> Shortcut 
     if _is(estimator, "KNeighborsClassifier", "n_neighbors") or _is(
         estimator, "KNeighborsRegressor", "n_neighbors"
     ):
-        return Shortcut(neighbours, estimator) if asked == 1 or asked * n < MAX_DISTANCES else None
+        continuous = any(len(np.unique(each)) > 0.8 * n for each in table.encoded.numbers.T)
+        if asked == 1 or asked * n < (MAX_DISTANCES if continuous else MAX_DISTANCES_WITH_TIES):
+            return Shortcut(neighbours, estimator)
     return None
 
 

@@ -35,7 +35,7 @@ def from_file(path: Path, dataset: "Dataset") -> Iterator[Pair]:
         raise InputError(f"{path.name}: a splits file needs rows under the header split,row,role.")
     role = listed["role"].astype(str).str.strip().str.lower()
     row = pd.to_numeric(listed["row"], errors="coerce")
-    size = dataset.rows.max() + 1
+    size = max(dataset.table_rows, dataset.rows.max() + 1)
     for column, wrong, fix in (
         ("split", listed["split"].isna(), "Name the split"),
         ("role", ~role.isin(["train", "test"]), "Use train or test"),

@@ -101,7 +101,7 @@ class KFold(Stratifiable):
         repeats = self.repeats or (1 if each_alone or layout.n > 10_000 else 5)
         strata = layout.strata(self.stratified(layout))
         return Splits.drawn(
-            "loo" if each_alone else "folds",
+            "loo" if folds == layout.n else "folds",
             lambda rng: Block.of_folds(layout.deal_folds(strata, folds, rng)),
             (seed, self.kind),
             repeats=repeats,
