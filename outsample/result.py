@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,11 @@ import pandas as pd
 from outsample.about import About
 from outsample.estimates.ranking import ranked_models, too_many_failed
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """docs/python.md lists each table's columns."""
 
@@ -74,6 +77,33 @@ class Result:
         if path is not None:
             Path(path).write_text(page, encoding="utf-8")
         return page
+
+    def plot(self, kind: str = "estimates") -> "Figure":
+        """One of the report's plots, as a Matplotlib figure. docs/results.md lists the kinds."""
+        from matplotlib import pyplot
+
+        from outsample.report.figure import draw
+        from outsample.report.plots import charts_named
+
+        return draw(charts_named(self, kind), pyplot.figure())
+
+    def log(self, experiment: str | None = None, store: str | Path | None = None) -> "Result":
+        """Store this in MLflow as a new evaluation, and return it with its run ids."""
+        from outsample.tracking.recording import log_result
+
+        return log_result(self, experiment, store)
+
+    def __repr__(self) -> str:
+        from outsample.report.leaderboard import leaderboard_blocks
+        from outsample.report.terminal import plain_text
+
+        return plain_text(leaderboard_blocks(self))
+
+    def _repr_html_(self) -> str:
+        from outsample.report.html import fragment
+        from outsample.report.leaderboard import leaderboard_blocks
+
+        return fragment(leaderboard_blocks(self))
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -39,6 +39,13 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """What the reader came for. It stands out, a sentence to a line."""
+
+    sentences: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -52,4 +59,4 @@ class Terms:
     items: Sequence[tuple[str, str]]
 
 
-Block = Heading | Paragraph | Remark | Table | Terms
+Block = Heading | Paragraph | Remark | Answer | Table | Terms

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from outsample.arrays import Floats
+from outsample.arrays import Floats, Ints
 from outsample.report.text import printable, shortened
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
@@ -45,11 +45,8 @@ class Line:
     def segments(
         cls, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, colour: str, **style: Any
     ) -> Self:
-        x, y = (
-            np.stack(np.broadcast_arrays(x0, x1, np.nan, y0, y1, np.nan), -1)
-            .reshape(-1, 2, 3)
-            .swapaxes(0, 1)
-        )
+        ends = np.broadcast_arrays(x0, x1, np.nan, y0, y1, np.nan)
+        x, y = np.stack(ends[:3], axis=-1), np.stack(ends[3:], axis=-1)
         return cls(x.ravel(), y.ravel(), colour, **style)
 
 
@@ -104,6 +101,11 @@ def colours(labels: Sequence[str]) -> dict[str, str]:
     return dict(zip(labels, cycle(PALETTE)))
 
 
+def thinned(length: int, most: int) -> Ints:
+    """Evenly spaced positions, the first and the last among them."""
+    return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
+
+
 def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
     """Spans the values, with ticks at round numbers."""
     shown = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in (*values, [])])
@@ -115,10 +117,16 @@ def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
     power = math.floor(math.log10((high - low) / 6))
     step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0**power) * 6 >= high - low)
     step = max(step, 1) if whole else step
-    decimals = max(0, -math.floor(math.log10(step) + 1e-9))
-    form = ".3g" if decimals > 6 or step >= 1e7 else f"z,.{decimals}f"
     ticks = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
-    return Axis(label, low, high, {tick: format(tick, form) for tick in ticks.tolist()})
+    return Axis(label, low, high, {tick: _tick_text(tick, step) for tick in ticks.tolist()})
+
+
+def _tick_text(tick: float, step: float) -> str:
+    if not 1e-6 <= step < 1e9:
+        return f"{tick:z.6g}"
+    if step >= 1000 and tick:
+        return f"{tick / 1e6:,.0f}M" if step >= 1e6 else f"{tick / 1e3:,.0f}k"
+    return f"{tick:z,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
 
 
 def category_axis(label: str, names: Sequence[object], downward: bool = True) -> Axis:

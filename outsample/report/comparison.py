@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+import pandas as pd
+
 from outsample.estimates.pairing import Side, matching, merged
 from outsample.report import tables, words
-from outsample.report.blocks import Block, Heading, Paragraph, Terms
+from outsample.report.blocks import Answer, Block, Heading, Paragraph, Terms
 from outsample.report.scores import Scores
 from outsample.report.text import short_id
 from outsample.result import Result, records
@@ -35,9 +37,10 @@ class Comparison:
             scores = Scores(board.about, board.estimates)
             yield from tables.estimates(scores)
             if len(scores.ranking) > 1:
-                yield Paragraph(" ".join(words.answer(scores, board.comparisons)))
+                yield Answer(words.answer(scores, board.comparisons, board.findings))
                 yield from tables.differences(scores, board.comparisons, [scores.metric])
         yield from map(Paragraph, self.unpaired)
+        yield from tables.findings(pd.concat([run.findings for run in self.runs]).drop_duplicates())
 
 
 def compare(choices: Sequence[Choice]) -> Comparison:

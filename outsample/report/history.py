@@ -9,7 +9,17 @@ import numpy as np
 from outsample.errors import InputError, suggest
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table
-from outsample.report.chart import GREY, Axis, Chart, Dots, Line, Mark, colours, number_axis
+from outsample.report.chart import (
+    GREY,
+    Axis,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    colours,
+    number_axis,
+    thinned,
+)
 from outsample.report.scores import interval_text, metric_format
 from outsample.report.text import NO_VALUE, count, short_id
 
@@ -90,7 +100,7 @@ def history_chart(experiment: str, runs: Sequence[PastRun]) -> Chart:
     for model, (value, low, high) in figures.items():
         marks.append(Line.segments(x, low, x, high, models[model], opacity=0.35))
         marks += [Line(x, value, models[model]), Dots(x, value, models[model], 2.5)]
-    ticks = {float(i): _when(runs[i]) for i in np.linspace(0, len(runs) - 1, 4, dtype=int)}
+    ticks = {float(i): _when(runs[i]) for i in thinned(len(runs), 4)}
     label = "runs in order" + ("; dashed: the data changed" if changes else "")
     x_axis = Axis(label, -0.5, len(runs) - 0.5, ticks)
     return Chart(f"{experiment}, under {method}", x_axis, y, marks, models, 320, wide=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from outsample.report.blocks import Block, Cell, Heading, Paragraph, Remark, Table, Terms
+from outsample.report.blocks import Answer, Block, Cell, Heading, Paragraph, Remark, Table, Terms
 from outsample.report.leaderboard import leaderboard_blocks
 from outsample.report.text import printable
 
@@ -32,6 +32,8 @@ def _block(block: Block) -> str:
             return f"**{_escaped(text.strip())}**"
         case Paragraph(text) | Remark(text):
             return _escaped(text)
+        case Answer(sentences):
+            return " ".join(map(_escaped, sentences))
         case Terms(items):
             return "\n".join(f"- **{_escaped(term)}**: {_escaped(text)}" for term, text in items)
         case Table(header, rows):

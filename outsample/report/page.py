@@ -1,15 +1,93 @@
-"""The HTML report."""
+"""The report: what it shows, and in which order. A section with nothing to show is left out."""
 
-from html import escape
 from typing import TYPE_CHECKING
 
-from outsample.report.leaderboard import leaderboard_blocks
-from outsample.report.terminal import plain_text
+from outsample.report import held_out, split_counts, tables, words
+from outsample.report.blocks import Answer, Block, Paragraph, Remark, Terms
+from outsample.report.html import Charts, Part, document
+from outsample.report.plots import plots_for
+from outsample.report.reproduction import reproduction
+from outsample.report.scores import Scores
 
 if TYPE_CHECKING:
     from outsample.result import Result
 
+_SPREAD = (
+    "Single splits vary mostly because each tests few rows. This is no confidence interval for "
+    "the estimate."
+)
+_DIFFERENCES = (
+    "Models meet the same splits, so they are compared split by split. p-values are adjusted for "
+    "the number of pairs (Holm); the 95% intervals are not."
+)
+_SETTLING = (
+    "A line that has gone flat needs no more repeats. Repeats remove the luck of the split, not "
+    "the uncertainty that comes from a small table."
+)
+_RULES = Terms(
+    [
+        ("simple", "each round's model on all rows, those it trained on included: optimistic"),
+        ("oob", "each round's model on the rows that it did not draw"),
+        ("loo_boot", "each row's mean over the rounds that left it out: a little pessimistic"),
+        ("b632", "0.632 of loo_boot and 0.368 of the training score"),
+        ("b632plus", "b632, moved toward loo_boot as far as the model overfits"),
+        ("optimism", "the training score, less the optimism seen in the rounds"),
+    ]
+)
+
 
 def report_page(result: "Result") -> str:
-    text = escape(plain_text(leaderboard_blocks(result)))
-    return f'<!doctype html><meta charset="utf-8"><pre>{text}</pre>'
+    scores = Scores(result.about, result.estimates)
+    metrics, plots = list(result.about.metrics), plots_for(scores)
+    other_metrics = [name for name in metrics if name != scores.metric]
+
+    def charts(*kinds: str) -> list[Part]:
+        found = [each for kind in kinds if kind in plots for each in plots[kind](result, scores)]
+        return [Charts(found)] if found else []
+
+    def explained(note: Block, *parts: Part) -> list[Part]:
+        return [note, *parts] if parts else []
+
+    sections: dict[str, list[Part]] = {
+        "Estimates": [
+            *charts("estimates"),
+            *tables.estimates(scores),
+            *tables.train_scores(scores, result.splits, metrics),
+            *tables.tuning(scores, result.splits),
+        ],
+        "Spread over splits": explained(
+            Paragraph(_SPREAD), *charts("spread"), *tables.spread(scores, result.spread)
+        ),
+        "Paired differences": explained(
+            Paragraph(_DIFFERENCES),
+            *charts("differences"),
+            *tables.differences(scores, result.comparisons, [scores.metric]),
+            *tables.differences(scores, result.comparisons, other_metrics),
+        ),
+        "How the estimate settles": explained(Paragraph(_SETTLING), *charts("settling")),
+        "Bootstrap rules": explained(
+            _RULES, *charts("rules"), *tables.bootstrap_rules(scores, metrics)
+        ),
+    }
+    if scores.ranking:
+        sections["Held-out predictions"] = [
+            held_out.introduction(result, scores),
+            *charts("confusion", "roc", "calibration", "residuals"),
+        ]
+        worst = "Rows most often wrong" if result.about.data.classes else "Rows furthest off"
+        sections[worst] = [*held_out.worst_rows(result, scores)]
+    sections["What the splits held"] = [
+        *charts("classes", "tested"),
+        *split_counts.class_table(result, scores),
+        *split_counts.tested_table(result, scores),
+    ]
+    sections["Findings"] = [b for b in tables.findings(result.findings) if isinstance(b, Terms)]
+    sections["How to reproduce"] = [*reproduction(result)]
+    return document(
+        result.about.name,
+        [
+            Remark(words.what_was_read(result.about.data)),
+            Answer(words.answer(scores, result.comparisons, result.findings)),
+        ],
+        {title: parts for title, parts in sections.items() if parts},
+    )

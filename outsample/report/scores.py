@@ -1,6 +1,7 @@
 """The figures of an evaluation, by name, and how each metric's are written."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from outsample.about import About
 from outsample.estimates.ranking import ranked_models, ranking_method
 from outsample.metrics.catalog import metric_named
 from outsample.report.blocks import Figure
+from outsample.report.chart import GREY, PALETTE, colours
 from outsample.report.text import number_format
 
 
@@ -38,8 +40,27 @@ class Scores:
     def baseline(self) -> str | None:
         return next((m for m in self.ranking if self.about.models[m].kind == "baseline"), None)
 
+    @property
+    def contenders(self) -> list[str]:
+        """The models whose curves are drawn: the best few, and the baseline only if it is best."""
+        return [m for m in self.models if m != self.baseline or m == self.models[0]][: len(PALETTE)]
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        others = [model for model in self.models if model != self.baseline]
+        return dict.fromkeys(self.models, GREY) | colours(others)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Every model and method: the method that ranks comes first, and in each the best model."""
+        methods = dict.fromkeys([self.method, *self.about.methods])
+        return [(model, method) for method in methods for model in self.models_under(method)]
+
     def methods_of(self, kind: str) -> list[str]:
         return [label for label, method in self.about.methods.items() if method.kind == kind]
+
+    def tests_single_rows(self, method: str) -> bool:
+        return self.about.methods[method].design == "loo" and not self.about.data.groups
 
     def models_under(self, method: str) -> list[str]:
         """Best first. Only the best is scored on the test set."""

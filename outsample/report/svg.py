@@ -54,8 +54,12 @@ class _Frame:
 
 def _axes(chart: Chart, frame: _Frame) -> Iterator[str]:
     left, right, top, bottom = frame.left, frame.right, frame.top, frame.bottom
+    free = -np.inf  # from here on, a number does not run into the one before it
     for x, text in zip(frame.x(list(chart.x.ticks)), chart.x.ticks.values(), strict=True):
-        yield _text(x, bottom + 12, text)
+        half = cell_len(text) * _LETTER / 2 + 4
+        if x - half >= free or not chart.x.grid:
+            yield _text(min(x, chart.width - half), bottom + 12, text)
+            free = x + half
         if chart.x.grid:
             yield f'<path d="M{x:.1f} {top}V{bottom}" stroke="{GRID}"/>'
     for y, text in zip(frame.y(list(chart.y.ticks)), chart.y.ticks.values(), strict=True):

@@ -9,7 +9,7 @@ import pandas as pd
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table, Terms
 from outsample.report.scores import Scores, interval_text
-from outsample.report.text import count, p_value
+from outsample.report.text import count, listed, p_value
 
 _MODELS_IN_ALL_PAIRS = 6
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
@@ -27,7 +27,7 @@ def estimates(scores: Scores) -> Iterator[Block]:
         yield Heading(f"{model}, by method")
         rows = [[method, *figures(model, method)] for method in about.methods]
         yield Table(["method", *about.metrics], rows)
-        yield Remark("; ".join(words.method_title(*each) for each in about.methods.items()) + ".")
+        yield from (Remark(words.method_title(*each)) for each in about.methods.items())
     else:
         for method, summary in about.methods.items():
             yield Heading(words.method_title(method, summary))
@@ -55,8 +55,8 @@ def differences(
         rows.append([pair.metric, pair.method, pair.model, pair.other, difference, verdict])
     if rows:
         header = ["metric", "method", "model", "other", "difference", "verdict"]
-        start = 2 if len(metrics) == len(scores.about.methods) == 1 else 0
-        yield Heading("Model minus other" + (f": {metrics[0]}" if start else ""))
+        start = 0 if len(metrics) > 1 else 1 if len(scores.about.methods) > 1 else 2
+        yield Heading(f"Model minus other, in {listed(metrics)}")
         yield Table(header[start:], [row[start:] for row in rows], keys=4 - start)
 
 
@@ -69,20 +69,31 @@ def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
     rules = {key: cells for key, cells in rules.items() if len(cells) > 1}  # a scorer has one
     yield from _titled(
         scores,
-        "The bootstrap's six rules (* is the headline)",
+        "Bootstrap rules{} (* is the headline)",
         list(next(iter(rules.values()), ())),
         {key: list(cells.values()) for key, cells in rules.items()},
     )
 
 
-def spread(scores: Scores, table: pd.DataFrame, metrics: Sequence[str]) -> Iterator[Block]:
-    """`table` is `Result.spread`."""
-    rows = {
-        (model, method, metric): [Figure(scores.formats[metric](value)) for value in values]
+def spread_values(scores: Scores, table: pd.DataFrame) -> dict[tuple[str, str, str], list[float]]:
+    """`table` is `Result.spread`.
+
+    One split has no spread, and neither have test sets that are too small for the metric.
+    """
+    by_split = {(r.model, r.method, r.metric) for r in scores.rows if r.rule in ("mean", "oob")}
+    return {
+        (model, method, metric): values
         for model, method, metric, *values in table.itertuples(index=False)
-        if metric in metrics and scores.about.methods[method].splits > 1
+        if scores.about.methods[method].splits > 1 and (model, method, metric) in by_split
     }
-    yield from _titled(scores, "Spread over single splits", list(table.columns[3:]), rows)
+
+
+def spread(scores: Scores, table: pd.DataFrame) -> Iterator[Block]:
+    rows = {
+        key: [Figure(scores.formats[key[2]](value)) for value in values]
+        for key, values in spread_values(scores, table).items()
+    }
+    yield from _titled(scores, "Per-split spread{}", list(table.columns[3:]), rows)
 
 
 def train_scores(scores: Scores, splits: pd.DataFrame, metrics: Sequence[str]) -> Iterator[Block]:
@@ -95,7 +106,7 @@ def train_scores(scores: Scores, splits: pd.DataFrame, metrics: Sequence[str]) -
         for key, train, test in means.itertuples()
         if key[2] in metrics and key[1] not in scores.methods_of("apparent")
     }
-    title = "Training rows against held-out rows, mean over splits"
+    title = "Mean training and held-out scores{}"
     yield from _titled(scores, title, ["train", "held out", "gap"], rows)
 
 
@@ -124,16 +135,17 @@ def findings(table: pd.DataFrame) -> Iterator[Block]:
 
 
 def _titled(scores: Scores, title: str, header: Sequence[str], rows: Rows) -> Iterator[Block]:
-    """A table, best model first. What all its rows share goes into the title."""
+    """A table, best model first. What all its rows share goes into the title, at its braces."""
     if not rows:
         return
     orders = scores.models, list(scores.about.methods), list(scores.about.metrics)
     keys = sorted(rows, key=lambda key: [orders[i].index(key[i]) for i in (2, 1, 0)])
     varies = [i for i in (2, 1, 0) if len({key[i] for key in keys}) > 1] or [0]
     model, method, metric = keys[0]
-    shared = {2: metric, 0: f"of {model}", 1: f"under {method}"}
-    named = [text for i, text in shared.items() if i not in varies and (i == 2 or orders[i][1:])]
-    yield Heading(": ".join(filter(None, [title, " ".join(named)])))
+    shared = {2: f" of {metric}", 0: f" for {model}", 1: f" under {method}"}
+    obvious = {0: len(orders[0]) == 1, 1: len(orders[1]) == 1 or method in title.lower(), 2: False}
+    named = [text for i, text in shared.items() if i not in varies and not obvious[i]]
+    yield Heading(title.format("".join(named)))
     yield Table(
         [*(("model", "method", "metric")[i] for i in varies), *header],
         [[*(key[i] for i in varies), *rows[key]] for key in keys],

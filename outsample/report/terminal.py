@@ -8,7 +8,17 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from outsample.report.blocks import Block, Cell, Figure, Heading, Paragraph, Remark, Table, Terms
+from outsample.report.blocks import (
+    Answer,
+    Block,
+    Cell,
+    Figure,
+    Heading,
+    Paragraph,
+    Remark,
+    Table,
+    Terms,
+)
 from outsample.report.leaderboard import leaderboard_blocks
 from outsample.report.text import printable, shortened
 
@@ -41,7 +51,8 @@ class _Console(Console):
 
 def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Text]:
     def wrapped(text: Text, indent: str = "") -> Iterator[Text]:
-        for number, line in enumerate(text.wrap(console, width - len(indent))):
+        fits = text.cell_len <= width
+        for number, line in enumerate([text] if fits else text.wrap(console, width - len(indent))):
             line.rstrip()
             yield Text(indent if number else "") + line
 
@@ -57,6 +68,9 @@ def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Te
                 yield from wrapped(_text(text))
             case Remark(text):
                 yield from wrapped(_text(text, "dim"))
+            case Answer(sentences):
+                for number, sentence in enumerate(sentences):
+                    yield from wrapped(_text(sentence, "" if number else "bold"), _GAP)
             case Terms(items):
                 for term, text in items:
                     yield from wrapped(_text(term, "cyan") + _text(f": {text}"), _GAP)

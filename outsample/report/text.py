@@ -32,6 +32,10 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    return listed([*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)])
+
+
 def number_format(values: Iterable[float], has_unit: bool) -> Callable[[float], str]:
     """One precision for figures that are read together.
 

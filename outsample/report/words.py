@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from outsample.about import DataSummary, MethodSummary
+from outsample.findings.finding import Code
 from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
 from outsample.report.text import count, listed, p_value
+
+_LEAKS: tuple[Code, ...] = ("target_leak", "duplicate_rows", "repeated_id", "dates_without_time")
 
 
 def what_was_read(data: DataSummary) -> str:
@@ -62,7 +66,7 @@ def direction(metric: str) -> str:
     return f"{'higher' if declared.higher else 'lower'} is better"
 
 
-def answer(scores: Scores, comparisons: pd.DataFrame) -> list[str]:
+def answer(scores: Scores, comparisons: pd.DataFrame, findings: pd.DataFrame) -> list[str]:
     """Which model is best, how good it is, and whether the data can tell it from the others."""
     if not scores.ranking:
         if scores.about.methods[scores.method].kind == "apparent":
@@ -82,8 +86,10 @@ def answer(scores: Scores, comparisons: pd.DataFrame) -> list[str]:
         )
     elif len([m for m in scores.ranking if m != scores.baseline]) > 1 and best != scores.baseline:
         sentences.append(
-            "The best model was chosen on these same splits, so its figure is a little optimistic."
+            "It was chosen on these same splits, so its figure is a little optimistic."
         )
+    if leaks := [code for code in _LEAKS if code in set(findings["code"])]:
+        sentences.append(f"These figures may be too good: see {listed(leaks)} under Findings.")
     return sentences
 
 
@@ -95,11 +101,17 @@ def _estimate(scores: Scores, model: str, method: str) -> str:
 
 def _verdict(scores: Scores, pair: Any) -> str:
     other = pair.other
-    if other == scores.baseline:
-        other = "the baseline" if other == "baseline" else f"the baseline, {other},"
+    if other == "baseline":
+        other = "the baseline"
+    elif other == scores.baseline and "baseline" not in other:
+        other += " (the baseline)"
     gap = scores.formats[pair.metric](abs(pair.difference))
-    if abs(pair.difference) < 1e-12:
-        return f"It ties with {other.rstrip(',')}."
+    if not gap.strip("0."):
+        gap = np.format_float_positional(abs(pair.difference), 1, fractional=False, trim="-")
+    if abs(pair.difference) <= 1e-9 * abs(
+        scores.headline[pair.model, pair.method, pair.metric].value
+    ):
+        return f"It ties with {other}."
     if pd.isna(pair.p_value):
         return f"It leads {other} by {gap}; no test can say here whether that is chance."
     if pair.verdict == "better":

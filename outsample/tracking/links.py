@@ -34,11 +34,7 @@ def run_link(result: Result, experiment_id: str) -> str:
 def save_view(store: Store, result: Result, experiment_id: str) -> None:
     """Order the children as the leaderboard does. By a metric, `apparent` would come first."""
     scores = Scores(result.about, result.estimates)
-    children = [
-        scores.headline[model, method, scores.metric].run_id
-        for method in dict.fromkeys([scores.method, *result.about.methods])
-        for model in scores.models_under(method)
-    ]
+    children = [scores.headline[*pair, scores.metric].run_id for pair in scores.pairs]
     with store_errors(store.location):
         for rank, run_id in enumerate(children, 1):
             store.client.set_tag(run_id, RANK_TAG, f"{rank:0{len(str(len(children)))}}")

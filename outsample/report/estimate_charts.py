@@ -1,0 +1,125 @@
+"""Charts of the estimates: their intervals, spread, differences, and how they settle."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from outsample.report import tables, words
+from outsample.report.chart import (
+    GREY,
+    Box,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    category_axis,
+    number_axis,
+    thinned,
+)
+from outsample.report.scores import Scores
+from outsample.report.text import shortened
+
+if TYPE_CHECKING:
+    from outsample.result import Result
+
+_ROW_HEIGHT = 24
+
+
+def estimates(result: "Result", scores: Scores) -> Iterator[Chart]:
+    for metric in result.about.metrics:
+        rows = [scores.headline[*pair, metric] for pair in scores.pairs]
+        ranges = {(r.model, r.method): (r.value, r.low, r.high) for r in rows}
+        if any(np.isfinite(row.value) for row in rows):
+            yield _by_row(scores, metric, words.direction(metric), ranges, _ranges(scores, ranges))
+
+
+def spread(result: "Result", scores: Scores) -> Iterator[Chart]:
+    found = tables.spread_values(scores, result.spread)
+    # Single rows vary so much more than test sets that the other boxes would shrink to nothing.
+    sized = [pair for pair in scores.pairs if not scores.tests_single_rows(pair[1])]
+    for metric in result.about.metrics:
+        boxes = {
+            pair: found[*pair, metric] for pair in sized or scores.pairs if (*pair, metric) in found
+        }
+        marks: list[Mark] = []
+        for y, ((model, _), (low, q1, median, _, q3, high)) in enumerate(boxes.items()):
+            colour = scores.colours[model]
+            marks.append(Line.segments(low, y, high, y, colour, width=1))
+            marks.append(Box(q1, q3, y - 0.3, y + 0.3, colour, 0.35))
+            marks.append(Line.segments(median, y - 0.3, median, y + 0.3, colour, width=2))
+        if boxes:
+            yield _by_row(scores, metric, "range, quartiles and median", boxes, marks)
+
+
+def differences(result: "Result", scores: Scores) -> Iterator[Chart]:
+    table = result.comparisons
+    for metric in result.about.metrics:
+        pairs = table[(table["metric"] == metric) & (table["model"] == scores.models[0])]
+        ranges = {(r.other, r.method): (r.difference, r.low, r.high) for r in pairs.itertuples()}
+        if ranges:
+            zero = Line.segments(0, -0.5, 0, len(ranges) - 0.5, GREY, dashed=True)
+            label = f"{shortened(scores.models[0], 24)} minus the model named"
+            marks = [zero, *_ranges(scores, ranges)]
+            yield _by_row(scores, f"{metric} ({words.direction(metric)})", label, ranges, marks, 0)
+
+
+def settling(result: "Result", scores: Scores) -> Iterator[Chart]:
+    splits = result.splits[result.splits["metric"] == scores.metric]
+    for method in (label for label, each in result.about.methods.items() if each.repeats > 2):
+        own = splits[splits["method"] == method]
+        by_repeat = own.groupby(["repeat", "model"], observed=True)["value"].mean().unstack()
+        running = by_repeat.expanding().mean().dropna(axis="columns", how="all")
+        running = running.iloc[thinned(len(running), 200)]
+        # The baseline is far off and barely moves, and would flatten the other lines.
+        shown = [m for m in scores.contenders if m in running]
+        x, legend = running.index.to_numpy() + 1.0, {m: scores.colours[m] for m in shown}
+        if shown:
+            yield Chart(
+                f"{scores.metric} under {method}",
+                number_axis("repeats", x, whole=True),
+                number_axis("mean of the splits so far", running[shown]),
+                [Line(x, running[model].to_numpy(), legend[model], 2) for model in reversed(shown)],
+                legend,
+            )
+
+
+def rules(result: "Result", scores: Scores) -> Iterator[Chart]:
+    for (method, metric), rows in result.estimates.groupby(["method", "metric"], sort=False):
+        table = rows.pivot(index="rule", columns="model", values="value").loc[rows["rule"].unique()]
+        if method in scores.methods_of("bootstrap") and table.count().max() > 1:
+            legend = {m: scores.colours[m] for m in scores.contenders}
+            offsets = (np.arange(len(legend)) - (len(legend) - 1) / 2) * 0.5 / len(legend)
+            y = np.arange(len(table))
+            yield Chart(
+                f"{metric} under {method}",
+                number_axis(words.direction(metric), table[list(legend)]),
+                category_axis("", list(table.index)),
+                [Dots(table[m], y + by, legend[m]) for m, by in zip(legend, offsets, strict=True)],
+                legend,
+                _ROW_HEIGHT * len(table),
+            )
+
+
+Values = Mapping[tuple[str, str], Sequence[float]]  # by model and method
+
+
+def _ranges(scores: Scores, ranges: Values) -> list[Mark]:
+    marks: list[Mark] = []
+    for y, ((model, _), (value, low, high)) in enumerate(ranges.items()):
+        colour = scores.colours[model]
+        marks += [Line.segments(low, y, high, y, colour, width=2), Dots(value, y, colour)]
+    return marks
+
+
+def _by_row(
+    scores: Scores, title: str, label: str, values: Values, marks: list[Mark], *also: float
+) -> Chart:
+    """A row for each model and method, named by whichever of the two tells it apart."""
+    several_models, several_methods = len(scores.models) > 1, len(scores.about.methods) > 1
+    names = [
+        (f"{model} / {method}" if several_models else method) if several_methods else model
+        for model, method in values
+    ]
+    x = number_axis(label, *values.values(), also)
+    return Chart(title, x, category_axis("", names), marks, height=_ROW_HEIGHT * max(len(names), 2))

@@ -1,0 +1,101 @@
+"""The held-out predictions that the report looks at: those of the method that ranks."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from outsample.arrays import Floats, Ints
+from outsample.report.blocks import Block, Figure, Paragraph, Table
+from outsample.report.scores import Scores
+from outsample.report.text import NO_VALUE, count, number_format
+
+if TYPE_CHECKING:
+    from outsample.result import Result
+
+_WORST_ROWS = 10
+
+
+def own_rows(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
+    return table[(table["model"] == model) & (table["method"] == method)]
+
+
+def predictions(result: "Result", scores: Scores, model: str) -> pd.DataFrame:
+    """A k-fold's first repeat, so that each row counts once. Of other methods, all that is kept."""
+    table = own_rows(result.predictions, model, scores.method)
+    return table.drop_duplicates("row") if _is_partition(scores) else table
+
+
+def codes(result: "Result", labels: pd.Series) -> Ints:
+    return np.asarray(pd.Index(result.about.data.classes).get_indexer(labels))
+
+
+def probabilities(result: "Result", table: pd.DataFrame) -> Floats:
+    """A column per class; NaN if the model gives none."""
+    names = [f"proba_{label}" for label in result.about.data.classes]
+    return np.asarray(table[names], dtype=float)
+
+
+def introduction(result: "Result", scores: Scores) -> Paragraph:
+    table = predictions(result, scores, scores.ranking[0])
+    rows = table["row"].nunique()
+    which = f" of {count(rows, 'row')}" if rows < len(table) else ""
+    if _is_partition(scores) and scores.about.methods[scores.method].repeats > 1:
+        which = " of the first repeat"
+    return Paragraph(
+        f"{count(len(table), 'prediction')}{which} under {scores.method}, each from a fit that "
+        "did not see that row."
+    )
+
+
+def worst_rows(result: "Result", scores: Scores) -> Iterator[Block]:
+    """Among rows that are wrong equally often, the most confident mistakes come first."""
+    best, classes = scores.ranking[0], result.about.data.classes
+    rows = own_rows(result.rows, best, scores.method).set_index("row")
+    rows = rows[rows["loss"] > 1e-12]
+    if rows.empty:
+        return
+    table = own_rows(result.predictions, best, scores.method)
+    if classes:
+        right = probabilities(result, table)[np.arange(len(table)), codes(result, table["actual"])]
+        rows["right"] = pd.Series(right).groupby(table["row"].to_numpy()).mean()
+        worst = rows.sort_values(["loss", "right"], ascending=[False, True]).head(_WORST_ROWS)
+    else:
+        worst = rows.nlargest(_WORST_ROWS, "loss")
+    table = table[table["row"].isin(worst.index)]
+    yield Paragraph(f"By {best} under {scores.method}. The first row of data is row 0.")
+    yield _mistakes(worst, table) if classes else _errors(worst, table)
+
+
+def _mistakes(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
+    wrong = table[table["predicted"] != table["actual"]]
+    usual = {row: labels.mode().iloc[0] for row, labels in wrong.groupby("row")["predicted"]}
+    header = ["row", "actual", "taken for", "wrong", "probability of the actual class"]
+    columns = 5 if worst["right"].notna().any() else 4
+    show = number_format([], has_unit=False)
+    rows = [
+        (
+            str(each.Index),
+            str(each.actual),
+            str(usual.get(each.Index, NO_VALUE)),
+            Figure(f"{round(each.loss * each.tested):,} of {count(each.tested, 'time')}"),
+            Figure(show(each.right)),
+        )
+        for each in worst.itertuples()
+    ]
+    return Table(header[:columns], [row[:columns] for row in rows])
+
+
+def _errors(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
+    worst = worst.assign(predicted=table.groupby("row")["predicted"].mean())
+    show = number_format(worst["loss"], has_unit=True)
+    rows = [
+        (str(row), *(Figure(show(value)) for value in values), Figure(f"{tested:,}"))
+        for row, *values, tested in worst[["actual", "predicted", "loss", "tested"]].itertuples()
+    ]
+    return Table(["row", "actual", "mean prediction", "mean absolute error", "times tested"], rows)
+
+
+def _is_partition(scores: Scores) -> bool:
+    return scores.about.methods[scores.method].design == "folds"

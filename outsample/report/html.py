@@ -1,0 +1,103 @@
+"""Blocks and charts as HTML that needs no script and no network."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from importlib.resources import files
+
+from outsample.report.blocks import (
+    Answer,
+    Block,
+    Cell,
+    Figure,
+    Heading,
+    Paragraph,
+    Remark,
+    Table,
+    Terms,
+)
+from outsample.report.chart import Chart
+from outsample.report.svg import svg
+from outsample.report.text import printable
+
+_LONG_TABLE = 12  # rows; a longer one starts folded in the report
+_NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+@dataclass(frozen=True)
+class Charts:
+    charts: Sequence[Chart]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+Part = Block | Charts | Code
+
+
+def document(title: str, lead: Sequence[Part], sections: Mapping[str, Sequence[Part]]) -> str:
+    body = [_tag("h1", title), *map(_part, lead)]
+    for heading, parts in sections.items():
+        body += [_tag("h2", heading), *map(_folded, parts)]
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_NOTHING_LOADS}">'
+        f'{_tag("title", title)}{_style()}</head>\n<body class="outsample page">\n'
+        + "\n".join(body)
+        + "\n</body></html>\n"
+    )
+
+
+def fragment(parts: Iterable[Part]) -> str:
+    """For a notebook, whose MathJax is told to leave a label such as "$x$" alone."""
+    classes = "outsample tex2jax_ignore mathjax_ignore"
+    return f'{_style()}<div class="{classes}">{"".join(map(_part, parts))}</div>'
+
+
+def _style() -> str:
+    return f"<style>{files(__package__).joinpath('style.css').read_text('utf-8')}</style>"
+
+
+def _folded(part: Part) -> str:
+    if isinstance(part, Table) and len(part.rows) > _LONG_TABLE:
+        return f"<details><summary>Show {len(part.rows):,} rows</summary>{_part(part)}</details>"
+    return _part(part)
+
+
+def _part(part: Part) -> str:
+    match part:
+        case Heading(text):
+            return _tag("h3", text)
+        case Paragraph(text):
+            return _tag("p", text)
+        case Remark(text):
+            return _tag("p", text, "remark")
+        case Answer(sentences):
+            return f'<div class="answer">{"".join(_tag("p", each) for each in sentences)}</div>'
+        case Code(text):
+            return f"<pre>{escape(text)}</pre>"
+        case Terms(items):
+            return (
+                f"<dl>{''.join(_tag('dt', term) + _tag('dd', text) for term, text in items)}</dl>"
+            )
+        case Charts(charts):
+            return f'<div class="charts">{"".join(map(svg, charts))}</div>'
+        case Table(header, rows):
+            lines = ["".join(_tag("th", name) for name in header)]
+            lines += ["".join(map(_cell, row)) for row in rows]
+            return f'<div class="table"><table><tr>{"</tr><tr>".join(lines)}</tr></table></div>'
+
+
+def _cell(cell: Cell) -> str:
+    if not isinstance(cell, Figure):
+        return _tag("td", cell)
+    remarks = _tag("span", str(cell).removeprefix(cell.text), "remark") if cell.remarks else ""
+    return f'<td class="figure">{escape(cell.text)}{remarks}</td>'
+
+
+def _tag(name: str, text: str, kind: str = "") -> str:
+    attribute = f' class="{kind}"' if kind else ""
+    return f"<{name}{attribute}>{escape(printable(text))}</{name}>"

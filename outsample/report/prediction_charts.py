@@ -1,0 +1,174 @@
+"""Charts of held-out predictions: confusion, ROC and calibration, or residuals."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from outsample.arrays import Array, Floats
+from outsample.report.chart import (
+    GREY,
+    PALETTE,
+    Axis,
+    Box,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    category_axis,
+    colours,
+    number_axis,
+    thinned,
+)
+from outsample.report.held_out import codes, predictions, probabilities
+from outsample.report.scores import Scores
+
+if TYPE_CHECKING:
+    from outsample.result import Result
+
+_CLASSES_SHOWN = 24
+_DOTS = 1500
+_SQUARE = 300  # pixels
+_DIAGONAL = Line.segments(0, 0, 1, 1, GREY, width=1, dashed=True)
+
+
+def confusion(result: "Result", scores: Scores) -> Iterator[Chart]:
+    """Shaded by the share of the actual class. Past `_CLASSES_SHOWN`, the rarest are joined."""
+    best, classes = scores.ranking[0], result.about.data.classes
+    table = predictions(result, scores, best)
+    actual, predicted = codes(result, table["actual"]), codes(result, table["predicted"])
+    shown = _commonest(actual, len(classes))
+    names = [str(classes[k]) for k in shown] + ["all others"] * (len(shown) < len(classes))
+    place = np.full(len(classes), len(shown))
+    place[shown] = np.arange(len(shown))
+    size = len(names)
+    counts = np.bincount(place[actual] * size + place[predicted], minlength=size**2)
+    counts = counts.reshape(size, size)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    cells = []
+    for (i, j), share in np.ndenumerate(shares):
+        text, shade = _cell_text(counts[i, j], share, size), 0.04 + 0.96 * share
+        cells.append(Box(j - 0.48, j + 0.48, i - 0.47, i + 0.47, PALETTE[0], shade, text))
+    columns, wide = names, size > 6
+    if size * max(map(len, names)) > (90 if wide else 40):  # names would overlap
+        columns = [str(number) for number in range(1, size + 1)]
+        names = [f"{name} ({number})" for name, number in zip(names, columns, strict=True)]
+    x, y = category_axis("predicted", columns, downward=False), category_axis("actual", names)
+    height = max(_SQUARE, 22 * size)
+    yield Chart(f"Confusion matrix of {best}", x, y, cells, height=height, wide=wide)
+
+
+def roc(result: "Result", scores: Scores) -> Iterator[Chart]:
+    """Two classes have a curve per model. More have one per class, for the best model."""
+    data, best = result.about.data, scores.ranking[0]
+    curves: dict[str, tuple[Array, Floats]] = {}
+    if len(data.classes) == 2:
+        title, legend = f'ROC for "{data.positive}"', scores.colours
+        for model in scores.contenders:
+            table = predictions(result, scores, model)
+            score = table["score"].fillna(table[f"proba_{data.positive}"])
+            curves[model] = np.asarray(table["actual"] == data.positive), np.asarray(score)
+    else:
+        table = predictions(result, scores, best)
+        actual, proba = codes(result, table["actual"]), probabilities(result, table)
+        for k in _commonest(actual, len(data.classes)):
+            curves[str(data.classes[k])] = actual == k, proba[:, k]
+        title, legend = f"ROC of {best}, each class against the rest", colours(list(curves))
+    points = {name: found for name, each in curves.items() if (found := roc_points(*each))}
+    named = len(data.classes) == 2 or len(curves) <= len(PALETTE)
+    lines = [
+        Line(*xy, legend[name], 2) if named else Line(*xy, scores.colours[best], 1, 0.5)
+        for name, xy in reversed(points.items())
+    ]
+    if lines:
+        x, y = _unit_axis("false positive rate"), _unit_axis("true positive rate")
+        legend = {name: legend[name] for name in points if named}
+        yield Chart(title, x, y, [_DIAGONAL, *lines], legend, _SQUARE)
+
+
+def roc_points(positive: Array, score: Floats) -> tuple[Floats, Floats] | None:
+    if positive.all() or not positive.any() or np.isnan(score).any():
+        return None
+    order = np.argsort(-score)
+    last_of_ties = np.flatnonzero(np.r_[score[order][1:] != score[order][:-1], True])
+    hits = np.r_[0, np.cumsum(positive[order])[last_of_ties]]
+    false_alarms = np.r_[0, last_of_ties + 1] - hits
+    x, y = false_alarms / false_alarms[-1], hits / hits[-1]
+    # Thinned along the curve, not by rows, or a rare class's steep start would be lost.
+    step = np.floor((x + y) * 200)
+    edge = step[1:] != step[:-1]
+    kept = np.r_[True, edge] | np.r_[edge, True]
+    return x[kept], y[kept]
+
+
+def calibration(result: "Result", scores: Scores) -> Iterator[Chart]:
+    """Of the positive class's probability; with more classes, of the likeliest class's."""
+    data, marks, legend = result.about.data, list[Mark]([_DIAGONAL]), {}
+    for model in scores.contenders:
+        table = predictions(result, scores, model)
+        proba = probabilities(result, table)
+        if table.empty or np.isnan(proba).any():
+            continue
+        k = data.classes.index(data.positive) if len(data.classes) == 2 else proba.argmax(axis=1)
+        said, came_true = proba[np.arange(len(table)), k], codes(result, table["actual"]) == k
+        points = calibration_points(
+            came_true, said, int(np.clip(table["row"].nunique() // 15, 2, 10))
+        )
+        legend[model] = colour = scores.colours[model]
+        marks += [Line(*points, colour), Dots(*points, colour, 3)]
+    if legend:
+        subject = f'"{data.positive}"' if len(data.classes) == 2 else "the likeliest class"
+        x, y = _unit_axis("predicted probability"), _unit_axis("share that came true")
+        yield Chart(f"Calibration for {subject}", x, y, marks, legend, _SQUARE)
+
+
+def calibration_points(came_true: Array, said: Floats, bins: int) -> tuple[Floats, Floats]:
+    """Bins of equal counts. Those that would lie on top of each other are joined."""
+
+    def means(place: Array, values: Array) -> Floats:
+        return np.asarray(np.bincount(place, values) / np.maximum(np.bincount(place), 1))[place]
+
+    place = bins * np.searchsorted(np.sort(said), said) // len(said)
+    # A model that says only 0 or 1 has ties that span bins. The top value keeps its own point.
+    place[said == said.max()] += place.max() < bins - 1
+    place = (means(place, said) * 25).round().astype(np.intp)
+    first = np.unique(place, return_index=True)[1]
+    return means(place, said)[first], means(place, came_true)[first]
+
+
+def residuals(result: "Result", scores: Scores) -> Iterator[Chart]:
+    best = scores.ranking[0]
+    table, colour = predictions(result, scores, best), scores.colours[best]
+    actual, predicted = table["actual"].to_numpy(float), table["predicted"].to_numpy(float)
+    residual = actual - predicted
+    # The extremes are always drawn: they are what one looks at residuals for.
+    drawn = np.union1d(thinned(len(table), _DOTS), [residual.argmin(), residual.argmax()])
+    sample = f" ({len(drawn):,} drawn)" if len(drawn) < len(table) else ""
+
+    def dots(y: Floats) -> Dots:
+        return Dots(predicted[drawn], y[drawn], colour, 2.5, 0.3 if len(drawn) > 300 else 0.7)
+
+    x = number_axis("predicted", predicted[drawn])
+    y = number_axis("actual", actual[drawn], [x.low, x.high])
+    equal = Line.segments(x.low, x.low, x.high, x.high, GREY, dashed=True)
+    yield Chart(f"Predictions of {best}{sample}", x, y, [equal, dots(actual)], height=_SQUARE)
+    y = number_axis("actual minus predicted", residual, 0)
+    zero = Line.segments(x.low, 0, x.high, 0, GREY, dashed=True)
+    yield Chart(f"Residuals of {best}{sample}", x, y, [zero, dots(residual)], height=_SQUARE)
+
+
+def _commonest(actual: Array, classes: int) -> Array:
+    sizes = np.bincount(actual, minlength=classes)
+    return np.sort(np.argsort(-sizes, kind="stable")[:_CLASSES_SHOWN])
+
+
+def _cell_text(count: int, share: float, classes: int) -> str:
+    if classes <= 3:
+        return f"{count:,} ({share:.0%})"
+    if classes <= 6:
+        return f"{count:,}"
+    return f"{count / 1000:.0f}k" if count > 9999 else str(count or "")
+
+
+def _unit_axis(label: str) -> Axis:
+    return number_axis(label, [0, 1])
