@@ -54,6 +54,7 @@ class DataConfig(Section):
     sheet: str | None = None
     header_row: int | None = Field(None, ge=1)
     dayfirst: bool | None = None
+    separator: Literal[",", ";", "\t", "|", " ", ":", "^", "~"] | None = None
     decimal: Literal[".", ","] | None = None
 
     @field_validator("test")

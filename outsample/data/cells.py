@@ -35,6 +35,10 @@ def as_cells(values: pd.Series) -> Cells:
         values = values.dt.total_seconds()
     elif kind == "M":
         values = pd.to_datetime(values, utc=True).dt.tz_localize(None).astype("datetime64[us]")
+    elif isinstance(values.dtype, pd.SparseDtype):
+        return as_cells(values.sparse.to_dense())
+    elif values.dtype == object:
+        values = values.map(str, na_action="ignore").astype("str")  # astype would decode bytes
     elif kind not in "iuf":
         values = values.astype("str")
     cells = pa.array(values, type=None if kind in "iufmM" else TEXT, from_pandas=True)

@@ -12,49 +12,58 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from outsample.data.decoding import read_text
-from outsample.data.grid import TOP_ROWS, Row, grid_table
+from outsample.data.grid import TOP_ROWS, Row, grid_table, holds
 from outsample.data.table import Table, check_size
 from outsample.errors import InputError
 from outsample.limits import MAX_TABLE_BYTES
 
 _LINE = re.compile(r".*\n|.+")
+# Quoted text has no say in the separator, nor has a comma that may be a decimal mark.
+_NO_SAY = re.compile(r'"[^"]*"?|(?<=\d),(?=\d)')
 _SNIFFED_CHARACTERS = 100_000
+_SNIFF = """
+    SELECT Delimiter
+    FROM sniff_csv(?, all_varchar = true, null_padding = true, ignore_errors = true)
+"""
 _NO_TABLE = (
-    "this is not a table with commas, semicolons, tabs or bars between its cells. Export it as CSV."
+    "no commas, semicolons, tabs or bars part this file into columns. "
+    "Export it as CSV, or set data.separator."
 )
 
 
-def read_delimited(path: Path, target: str, header_row: int | None) -> Table:
+def read_delimited(path: Path, target: str, header_row: int | None, separator: str | None) -> Table:
     text = read_text(path, MAX_TABLE_BYTES)
-    separator = _sniff_separator(text, header_row)
+    separator = separator or _sniff_separator(text, target, header_row)
     lines = text.count("\n") or 1
     check_size(lines, text.count(separator) // lines + 1)
     # The csv module allows spaces before a quoted cell, but not after it.
-    text = re.sub(rf'" +(?=[{separator}\n])', '"', text)
+    text = re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', text)
     table = grid_table(_rows(text, separator), target, header_row)
     if len(table.columns) == 1:
         raise InputError(_NO_TABLE)
     return replace(table, separator=separator)
 
 
-def _sniff_separator(text: str, header_row: int | None) -> str:
+def _sniff_separator(text: str, target: str, header_row: int | None) -> str:
     start = (header_row or 1) - 1
     top = [line[0] for line in islice(_LINE.finditer(text), start, start + TOP_ROWS)]
+    # A line that names the target is the best witness, since data may hold any separator as text.
+    top = [line for line in top if holds(re.split(r'[,;|\t"]', line), target)] or top
     # Sniffing is slow, and a few lines of a wide table tell as much as many.
     top = top[: bisect(list(accumulate(map(len, top))), _SNIFFED_CHARACTERS) + 4]
     # DuckDB is given a copy: it reads only UTF-8, and takes brackets in a path for a pattern.
     with TemporaryDirectory() as folder, duckdb.connect() as database:
         sample = Path(folder, "sample.csv")
-        sample.write_text("".join(top), encoding="utf-8", newline="")
-        sniff = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, ignore_errors = true)"
+        sample.write_text(_NO_SAY.sub("x", "".join(top)), encoding="utf-8", newline="")
         try:
-            return str(database.execute(sniff, [str(sample)]).fetchall()[0][0])
+            return str(database.execute(_SNIFF, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:
             raise InputError(_NO_TABLE) from None
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     lines = (line[0] for line in _LINE.finditer(text))
+    csv.field_size_limit(MAX_TABLE_BYTES)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:

@@ -9,16 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.data.cells import TEXT, as_mask, trimmed
+from outsample.arrays import Ints
+from outsample.data.cells import TEXT, Cells, as_mask, matches, trimmed
 from outsample.data.names import name_key
 from outsample.data.table import Table, check_size, column_names
 from outsample.errors import InputError
+from outsample.findings.finding import Finding
 
 # A row's line in its file, from 1, and its cells.
 Row: TypeAlias = tuple[int, list[str]]
 
 TOP_ROWS = 200  # how far down the header is looked for
 _CELLS_AT_ONCE = 200_000
+_TOTAL = r"(?:grand )?totals?:?|sum:?"
 
 
 def holds(cells: Sequence[str], name: str) -> bool:
@@ -52,7 +55,19 @@ def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> Tabl
     for name, given in zip(names, header, strict=True):
         if not given.strip() and not as_mask(pc.not_equal(trimmed(columns[name]), "")).any():
             del columns[name]
-    return Table(columns, np.array(lines, dtype=np.intp))
+    return _without_total(columns, np.array(lines, dtype=np.intp))
+
+
+def _without_total(columns: dict[str, Cells], lines: Ints) -> Table:
+    """A last row that starts with "Total", as no other row does, is no observation."""
+    first = next(iter(columns.values()))
+    if np.flatnonzero(matches(trimmed(first), _TOTAL)).tolist() != [len(lines) - 1]:
+        return Table(columns, lines)
+    return Table(
+        {name: cells[:-1] for name, cells in columns.items()},
+        lines[:-1],
+        findings=(Finding("total_row", f"Line {lines[-1]} is left out: it is a row of totals."),),
+    )
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -79,5 +94,5 @@ def _of_one_width(rows: Iterable[Row], width: int, named: int) -> Iterator[Row]:
         else:
             raise InputError(
                 f"ragged rows: line {line} has {len(cells)} cells, but the header has {width}. "
-                "Correct the line, or set data.header_row if the header is another line."
+                "Correct the line, or set data.header_row or data.separator if these were misread."
             )

@@ -53,7 +53,6 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     left_out = {
         name: unusable[name] for name in roles.candidates if name in unusable and not roles.features
     }
-    features = choose_features(roles, left_out)
 
     rows = np.flatnonzero(columns[roles.target].codes >= 0)
     test_rows = int(np.sum(rows >= len(table) - table.test_rows))
@@ -62,6 +61,7 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     columns = {name: each.take(rows) for name, each in columns.items()}
     outcome = pd.Series(columns[roles.target].values, name=roles.target)
     target = encode_target(outcome, task=data.task, positive=data.positive)
+    features = choose_features(roles, left_out)
 
     # A copy is still a copy when the export has numbered the rows.
     counters -= {*features, roles.target}
@@ -84,7 +84,7 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
         cleaning=Cleaning({name: columns[name].type for name in features}, tuple(data.missing)),
     )
     findings = table_findings(dataset, columns, roles, left_out, copies, len(table) - len(rows))
-    return replace(dataset, findings=(*findings, *target.findings))
+    return replace(dataset, findings=(*findings, *table.findings, *target.findings))
 
 
 def _time(table: Table, name: str, rows: Ints, data: DataConfig) -> Array:

@@ -31,7 +31,8 @@ def read_query(query: str, url_env: str) -> Table:
             # Escaped, a colon is never taken for a parameter.
             statement = sa.text(query.replace(":", r"\:")).execution_options(stream_results=True)
             result = connection.execute(statement)
-            names, rows = list(result.keys()), []
+            names = list(result.keys())
+            rows: list[tuple[object, ...]] = []
             for batch in result.partitions(10_000):
                 rows += map(tuple, batch)
                 check_size(len(rows), len(names))

@@ -50,7 +50,7 @@ def read_file(name: str, data: DataConfig, folder: Path) -> Table:
         raise InputError(f"{suffix} files are not read. Save the table as CSV, xlsx or Parquet.")
     from outsample.data.delimited import read_delimited
 
-    return _with_rows(read_delimited(path, data.target, data.header_row))
+    return _with_rows(read_delimited(path, data.target, data.header_row, data.separator))
 
 
 def _with_rows(table: Table) -> Table:

@@ -12,6 +12,7 @@ from outsample.arrays import Ints
 from outsample.data.cells import Cells, as_cells, as_text
 from outsample.data.names import Names, quoted
 from outsample.errors import InputError
+from outsample.findings.finding import Finding
 from outsample.limits import MAX_CELLS, MAX_COLUMNS
 
 
@@ -22,6 +23,7 @@ class Table:
     separator: str | None = None
     categorical: frozenset[str] = frozenset()  # declared so by the source
     test_rows: int = 0  # the last this many rows came from `data.test`
+    findings: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -81,4 +83,6 @@ def with_test_rows(table: Table, test: Table, needed: Collection[str]) -> Table:
     lines = None
     if table.lines is not None and test.lines is not None:
         lines = np.concatenate([table.lines, test.lines])
-    return replace(table, columns=columns, lines=lines, test_rows=len(test))
+    notes = (replace(each, message=f"data.test: {each.message}") for each in test.findings)
+    findings = (*table.findings, *notes)
+    return replace(table, columns=columns, lines=lines, test_rows=len(test), findings=findings)

@@ -8,6 +8,7 @@ Code = Literal[
     "column_left_out",
     "rows_without_target",
     "rows_without_group",
+    "total_row",
     "labels_merged",
     "task_inferred",
     "missing_code",

@@ -40,12 +40,9 @@ def check_blocks(plan: Plan) -> Iterator[Block]:
     yield Heading(f"{count(plan.fits, 'fit')} in all")
     metrics = [metric.name for metric in plan.metrics]
     yield Paragraph(f"Models: {listed(list(plan.models))}. Metrics: {listed(metrics)}.")
-    fits = {label: method.fits for label, method in plan.methods.items()}
-    rows: list[list[Cell]] = [
-        [method_title(label, method), Figure(f"{fits.get(label, 1):,}")]
-        for label, method in plan.about.methods.items()
-    ]
-    yield Table(["method", "fits"], rows)
+    for label, method in plan.about.methods.items():
+        fits = plan.methods[label].fits if label in plan.methods else 1
+        yield Paragraph(f"{method_title(label, method)}: {count(fits, 'fit')}.")
 
 
 def _columns(columns: Sequence[ColumnUse]) -> Iterator[Block]:
@@ -58,10 +55,11 @@ def _columns(columns: Sequence[ColumnUse]) -> Iterator[Block]:
             each.kind,
             Figure(f"{each.missing:,}"),
             Figure(f"{each.distinct:,}"),
-            ": ".join(filter(None, (each.role, each.reason))),
+            each.role,
+            each.reason.removeprefix("it is ").removeprefix("it holds "),
         ]
         for each in shown
     ]
-    yield Table(["column", "kind", "missing", "distinct", "use"], rows)
+    yield Table(["column", "kind", "missing", "distinct", "use", ""], rows)
     if len(shown) < len(columns):
         yield Remark(f"--json lists the other {count(len(columns) - len(shown), 'column')} too.")

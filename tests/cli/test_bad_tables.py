@@ -8,6 +8,7 @@ BAD = {
     "one.csv": (b"x,y\n1.5,a\n2.5,a\n", "single class"),
     "long.csv": (b"x,y\n1,a\n2,b,3\n4,a\n", "line 3 has 3 cells"),
     "short.csv": (b"x;z;y\n1,5;2;a\n2,5;b\n4,5;1;a\n", "line 3 has 2"),
+    "commas.csv": (b"x;z;y\n1,5;2,5;0,5\n2,5;1,5;3,5;4\n4,5;1,5;0,5\n", "line 3 has 4"),
     "quote.csv": (b'x,y\n1,a\n2,"b\n4,a\n', "line 3"),
     "infinite.csv": (b"x,y\n1.5,a\n-inf,b\n4,a\n", '(line 3) holds "-inf"'),
     "twice.csv": (b"x,x,y\n1,2,a\n3,4,b\n", 'more than one column is called "x"'),

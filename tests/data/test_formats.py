@@ -6,8 +6,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import sqlalchemy as sa
 
 from outsample.errors import InputError, RunError
+from tests import servers
 from tests.data.tables import loaded, noise
 
 TABLE = pd.DataFrame(
@@ -39,6 +41,8 @@ SAVED_AS = {
     "german thousands": GERMAN.replace("1234,5", "1.234,5").encode(),
     "thousands": CSV.replace("1234.5", '"$1,234.5"').encode(),
     "title": f"Churn report\n\n{CSV}".encode(),
+    "title over decimal commas": f"Report, May\n{GERMAN}".encode(),
+    "totals": f"{CSV}Total,,,\n".encode(),
     "padded title": f"churn;;;\n;;;\n{GERMAN}".encode(),
     "comments": f"# exported, with care\n# target: churn\n{CSV}".encode(),
     "details": f"Exported by,Ana\nTarget,churn\n\n{CSV}".encode(),
@@ -56,6 +60,27 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, name):
     path = tmp_path / "table [1].csv"
     path.write_bytes(SAVED_AS[name])
     assert_is_the_table(loaded(path, "churn"))
+
+
+def test_quoted_text_may_hold_line_breaks_and_separators(tmp_path):
+    table = noise(300, note=["one\n\ntwo; 3,4;", 'a "b"|c\td'] * 150)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert loaded(tmp_path / "t.csv").X.note.tolist() == table.note.tolist()
+
+
+def test_a_list_in_a_cell_does_not_decide_the_separator(tmp_path):
+    noise(tools=["R;SQL;C;Go;Lisp", "R;C"] * 30).to_csv(tmp_path / "t.csv", index=False)
+    assert loaded(tmp_path / "t.csv").features == ["x", "tools"]
+
+
+def test_the_separator_can_be_given(tmp_path):
+    TABLE.to_csv(tmp_path / "t.txt", sep=" ", index=False, na_rep="NA")
+    assert_is_the_table(loaded(tmp_path / "t.txt", "churn", separator=" "))
+
+
+def test_bytes_and_sparse_columns_in_a_frame():
+    dataset = loaded(noise(blob=[b"\xff", b"a"] * 30, z=pd.arrays.SparseArray([0, 1.5] * 30)))
+    assert (dataset.X.blob.nunique(), dataset.X.z.sum()) == (2, 45)
 
 
 def test_gzip(tmp_path):
@@ -110,7 +135,7 @@ def test_header_row_skips_a_table_above(tmp_path):
 
 def test_a_misspelled_target_under_a_title_gets_a_suggestion(tmp_path):
     (tmp_path / "t.csv").write_text(f"Report\n{CSV}", encoding="utf-8")
-    with pytest.raises(InputError, match='t.csv: data.target: no column "chrun". Did you mean "ch'):
+    with pytest.raises(InputError, match=r'no column "chrun"\. Did you mean "churn"'):
         loaded(tmp_path / "t.csv", "chrun")
 
 
@@ -124,6 +149,18 @@ def test_a_query_reads_its_url_from_the_environment(tmp_path, monkeypatch):
     assert dataset.source == "query"
     with pytest.raises(InputError, match=r"data\.query failed \(no such table: u\)"):
         loaded(None, "churn", path=None, query="SELECT * FROM u", url_env="WAREHOUSE")
+
+
+def test_a_query_on_postgresql_changes_nothing(monkeypatch):
+    with servers.postgres() as url:
+        monkeypatch.setenv("WAREHOUSE", url)
+        engine = sa.create_engine(url, poolclass=sa.NullPool)
+        TABLE.to_sql("t", engine, index=False)
+        query = "SELECT size::numeric, town, day::date, churn FROM t WHERE churn LIKE '%';"
+        assert_is_the_table(loaded(None, "churn", path=None, query=query, url_env="WAREHOUSE"))
+        with pytest.raises(InputError, match=r"data\.query failed"):
+            loaded(None, path=None, query="DELETE FROM t", url_env="WAREHOUSE")
+        assert len(pd.read_sql("t", engine)) == len(TABLE)
 
 
 @pytest.mark.parametrize("url", ["nodriver://me:hunter2@/db", "me:hunter2", "sqlite:////no/hunter"])
