@@ -5,10 +5,10 @@ Blocks hold raw text, the user's labels included. Each renderer escapes all of i
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 
-class Figure(NamedTuple):
+@dataclass(frozen=True)
+class Figure:
     """A number in a table, with the lesser remarks that go with it, such as its interval."""
 
     text: str

@@ -108,7 +108,7 @@ def thinned(length: int, most: int) -> Ints:
 
 def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
     """Spans the values, with ticks at round numbers."""
-    shown = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in (*values, [])])
+    shown = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in values])
     shown = shown[np.isfinite(shown)]
     low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0.0, 1.0)
     flat = high - low <= 1e-9 * abs(high)
@@ -123,7 +123,7 @@ def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
 
 def _tick_text(tick: float, step: float) -> str:
     if not 1e-6 <= step < 1e9:
-        return f"{tick:z.6g}"
+        return f"{tick:z.12g}"
     if step >= 1000 and tick:
         return f"{tick / 1e6:,.0f}M" if step >= 1e6 else f"{tick / 1e3:,.0f}k"
     return f"{tick:z,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"

@@ -40,7 +40,8 @@ class Comparison:
                 yield Answer(words.answer(scores, board.comparisons, board.findings))
                 yield from tables.differences(scores, board.comparisons, [scores.metric])
         yield from map(Paragraph, self.unpaired)
-        yield from tables.findings(pd.concat([run.findings for run in self.runs]).drop_duplicates())
+        findings = pd.concat([run.findings for run in self.runs]).drop_duplicates()
+        yield from tables.findings(findings[findings["code"].isin(words.LEAKS)])
 
 
 def compare(choices: Sequence[Choice]) -> Comparison:

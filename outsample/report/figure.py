@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -55,7 +56,7 @@ def _chart(chart: Chart, axes: Axes) -> None:
 
 
 def _mark(mark: Mark, axes: Axes) -> None:
-    style = {"color": mark.colour, "alpha": mark.opacity}
+    style: dict[str, Any] = {"color": mark.colour, "alpha": mark.opacity}
     match mark:
         case Line():
             axes.plot(mark.x, mark.y, "--" if mark.dashed else "-", lw=mark.width * 0.8, **style)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.arrays import Floats, Ints
-from outsample.report.blocks import Block, Figure, Paragraph, Table
+from outsample.report.blocks import Block, Cell, Figure, Paragraph, Table
 from outsample.report.scores import Scores
 from outsample.report.text import NO_VALUE, count, number_format
 
@@ -74,7 +74,7 @@ def _mistakes(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
     header = ["row", "actual", "taken for", "wrong", "probability of the actual class"]
     columns = 5 if worst["right"].notna().any() else 4
     show = number_format([], has_unit=False)
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (
             str(each.Index),
             str(each.actual),
@@ -90,7 +90,7 @@ def _mistakes(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
 def _errors(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
     worst = worst.assign(predicted=table.groupby("row")["predicted"].mean())
     show = number_format(worst["loss"], has_unit=True)
-    rows = [
+    rows: list[tuple[Cell, ...]] = [
         (str(row), *(Figure(show(value)) for value in values), Figure(f"{tested:,}"))
         for row, *values, tested in worst[["actual", "predicted", "loss", "tested"]].itertuples()
     ]

@@ -71,8 +71,8 @@ def history_blocks(experiment: str, runs: Sequence[PastRun]) -> list[Block]:
         if first and first.value is not None:
             figure = Figure(show(first.value), interval_text(first.low, first.high, show))
         marks = ["data changed"] * run.data_changed + ["gate failed"] * (run.gate == "failed")
-        row = [_when(run), short_id(run.run_id), first.model if first else "", figure]
-        rows.append([*row, Figure("", tuple(marks))])
+        model = first.model if first else ""
+        rows.append([_when(run), short_id(run.run_id), model, figure, "; ".join(marks)])
     blocks: list[Block] = [
         Heading(f"{experiment}: {count(len(runs), 'finished run')}, under {method}"),
         Table(["started", "run", "model", metric, ""], rows, keys=5),

@@ -47,7 +47,7 @@ def confusion(result: "Result", scores: Scores) -> Iterator[Chart]:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     cells = []
     for (i, j), share in np.ndenumerate(shares):
-        text, shade = _cell_text(counts[i, j], share, size), 0.04 + 0.96 * share
+        text, shade = _cell_text(int(counts[i, j]), share, size), 0.04 + 0.96 * share
         cells.append(Box(j - 0.48, j + 0.48, i - 0.47, i + 0.47, PALETTE[0], shade, text))
     columns, wide = names, size > 6
     if size * max(map(len, names)) > (90 if wide else 40):  # names would overlap
@@ -66,7 +66,8 @@ def roc(result: "Result", scores: Scores) -> Iterator[Chart]:
         title, legend = f'ROC for "{data.positive}"', scores.colours
         for model in scores.contenders:
             table = predictions(result, scores, model)
-            score = table["score"].fillna(table[f"proba_{data.positive}"])
+            sign = 1 if data.positive == data.classes[1] else -1  # a score is for the second class
+            score = (sign * table["score"]).fillna(table[f"proba_{data.positive}"])
             curves[model] = np.asarray(table["actual"] == data.positive), np.asarray(score)
     else:
         table = predictions(result, scores, best)

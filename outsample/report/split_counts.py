@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from outsample.report.blocks import Block, Figure, Heading, Remark, Table
+from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table
 from outsample.report.chart import GREY, PALETTE, Box, Chart, colours, number_axis
 from outsample.report.held_out import own_rows
 from outsample.report.scores import Scores
@@ -52,7 +52,7 @@ def class_table(result: "Result", scores: Scores) -> Iterator[Block]:
     rows, partial = [], []
     for method, counts in _class_counts(result, scores):
         rarest = counts.sum().nsmallest(_CLASSES_LISTED).index
-        rows += [[method, str(label), *_summary(counts[label])] for label in rarest]
+        rows += [_summary(counts[label], method, str(label)) for label in rarest]
         if len(counts) < (splits := result.about.methods[method].splits):
             partial.append(
                 f"{method}: {len(counts):,} of {splits:,} splits have predictions on record."
@@ -64,14 +64,14 @@ def class_table(result: "Result", scores: Scores) -> Iterator[Block]:
 
 
 def tested_table(result: "Result", scores: Scores) -> Iterator[Block]:
-    if rows := [[method, *_summary(tested)] for method, tested in _times_tested(result, scores)]:
+    if rows := [_summary(tested, method) for method, tested in _times_tested(result, scores)]:
         yield Heading("Times that a row was tested")
         yield Table(["method", "fewest", "median", "most", "rows never tested"], rows)
 
 
-def _summary(counts: pd.Series) -> list[Figure]:
+def _summary(counts: pd.Series, *names: str) -> list[Cell]:
     values = counts.min(), counts.median(), counts.max(), (counts == 0).sum()
-    return [Figure(f"{value:,.1f}".removesuffix(".0")) for value in values]
+    return [*names, *(Figure(f"{value:,.1f}".removesuffix(".0")) for value in values)]
 
 
 def _class_counts(result: "Result", scores: Scores) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -44,12 +44,12 @@ class _Frame:
     def x(self, values: ArrayLike) -> Floats:
         axis = self._chart.x
         share = (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
-        return self.left + share * (self.right - self.left)
+        return np.asarray(self.left + share * (self.right - self.left))
 
     def y(self, values: ArrayLike) -> Floats:
         axis = self._chart.y
         share = (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
-        return self.bottom - share * self._chart.height
+        return np.asarray(self.bottom - share * self._chart.height)
 
 
 def _axes(chart: Chart, frame: _Frame) -> Iterator[str]:

@@ -19,19 +19,19 @@ def estimates(scores: Scores) -> Iterator[Block]:
     """One model has a row per method. Several have a table per method, best first."""
     about = scores.about
 
-    def figures(model: str, method: str) -> list[Figure]:
-        return [scores.figure(scores.headline[model, method, name]) for name in about.metrics]
+    def line(label: str, model: str, method: str) -> list[Cell]:
+        return [label, *(scores.figure(scores.headline[model, method, m]) for m in about.metrics)]
 
     if len(about.models) == 1 < len(about.methods):
         (model,) = about.models
         yield Heading(f"{model}, by method")
-        rows = [[method, *figures(model, method)] for method in about.methods]
+        rows = [line(method, model, method) for method in about.methods]
         yield Table(["method", *about.metrics], rows)
         yield from (Remark(words.method_title(*each)) for each in about.methods.items())
     else:
         for method, summary in about.methods.items():
             yield Heading(words.method_title(method, summary))
-            rows = [[model, *figures(model, method)] for model in scores.models_under(method)]
+            rows = [line(model, model, method) for model in scores.models_under(method)]
             yield Table(["model", *about.metrics], rows)
     if any(pd.notna(row.low) for row in scores.rows):
         yield Remark("Ranges are 95% confidence intervals.")

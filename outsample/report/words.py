@@ -11,7 +11,7 @@ from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
 from outsample.report.text import count, listed, p_value
 
-_LEAKS: tuple[Code, ...] = ("target_leak", "duplicate_rows", "repeated_id", "dates_without_time")
+LEAKS: tuple[Code, ...] = ("target_leak", "duplicate_rows", "repeated_id", "dates_without_time")
 
 
 def what_was_read(data: DataSummary) -> str:
@@ -88,7 +88,7 @@ def answer(scores: Scores, comparisons: pd.DataFrame, findings: pd.DataFrame) ->
         sentences.append(
             "It was chosen on these same splits, so its figure is a little optimistic."
         )
-    if leaks := [code for code in _LEAKS if code in set(findings["code"])]:
+    if leaks := [code for code in LEAKS if code in set(findings["code"])]:
         sentences.append(f"These figures may be too good: see {listed(leaks)} under Findings.")
     return sentences
 

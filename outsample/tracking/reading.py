@@ -24,7 +24,8 @@ def find_run(store: Store, given: str) -> Run:
     """A run by its id, or by the start of it."""
     if not re.fullmatch(r"[0-9a-f]{6,31}", given):
         return store.run(given)
-    found, token = [], None
+    found: list[Run] = []
+    token = None
     with store_errors(store.location):
         while token != "":
             page = store.client.search_experiments(page_token=token)
