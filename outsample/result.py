@@ -51,10 +51,17 @@ class Result:
     def spread(self) -> pd.DataFrame:
         """How the per-split values vary. This is no confidence interval."""
         values = self.splits.groupby(["model", "method", "metric"], observed=True)["value"]
-        table = values.describe().rename(columns={"25%": "q1", "50%": "median", "75%": "q3"})
-        return table.loc[
-            table["count"] > 0, ["min", "q1", "median", "mean", "q3", "max"]
-        ].reset_index()
+        table = pd.DataFrame(
+            {
+                "min": values.min(),
+                "q1": values.quantile(0.25),
+                "median": values.median(),
+                "mean": values.mean(),
+                "q3": values.quantile(0.75),
+                "max": values.max(),
+            }
+        )
+        return table.dropna(how="all").reset_index()
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -104,6 +111,11 @@ class Result:
         from outsample.report.leaderboard import leaderboard_blocks
 
         return fragment(leaderboard_blocks(self))
+
+
+def own_rows(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
+    """One model's part of a table, under one method."""
+    return table[(table["model"] == model) & (table["method"] == method)]
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

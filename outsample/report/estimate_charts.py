@@ -1,7 +1,6 @@
 """Charts of the estimates: their intervals, spread, differences, and how they settle."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,14 +18,12 @@ from outsample.report.chart import (
 )
 from outsample.report.scores import Scores
 from outsample.report.text import shortened
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 _ROW_HEIGHT = 24
 
 
-def estimates(result: "Result", scores: Scores) -> Iterator[Chart]:
+def estimates(result: Result, scores: Scores) -> Iterator[Chart]:
     for metric in result.about.metrics:
         rows = [scores.headline[*pair, metric] for pair in scores.pairs]
         ranges = {(r.model, r.method): (r.value, r.low, r.high) for r in rows}
@@ -34,7 +31,7 @@ def estimates(result: "Result", scores: Scores) -> Iterator[Chart]:
             yield _by_row(scores, metric, words.direction(metric), ranges, _ranges(scores, ranges))
 
 
-def spread(result: "Result", scores: Scores) -> Iterator[Chart]:
+def spread(result: Result, scores: Scores) -> Iterator[Chart]:
     found = tables.spread_values(scores, result.spread)
     # Single rows vary so much more than test sets that the other boxes would shrink to nothing.
     sized = [pair for pair in scores.pairs if not scores.tests_single_rows(pair[1])]
@@ -52,7 +49,7 @@ def spread(result: "Result", scores: Scores) -> Iterator[Chart]:
             yield _by_row(scores, metric, "range, quartiles and median", boxes, marks)
 
 
-def differences(result: "Result", scores: Scores) -> Iterator[Chart]:
+def differences(result: Result, scores: Scores) -> Iterator[Chart]:
     table = result.comparisons
     for metric in result.about.metrics:
         pairs = table[(table["metric"] == metric) & (table["model"] == scores.models[0])]
@@ -64,7 +61,7 @@ def differences(result: "Result", scores: Scores) -> Iterator[Chart]:
             yield _by_row(scores, f"{metric} ({words.direction(metric)})", label, ranges, marks, 0)
 
 
-def settling(result: "Result", scores: Scores) -> Iterator[Chart]:
+def settling(result: Result, scores: Scores) -> Iterator[Chart]:
     splits = result.splits[result.splits["metric"] == scores.metric]
     for method in (label for label, each in result.about.methods.items() if each.repeats > 2):
         own = splits[splits["method"] == method]
@@ -84,10 +81,11 @@ def settling(result: "Result", scores: Scores) -> Iterator[Chart]:
             )
 
 
-def rules(result: "Result", scores: Scores) -> Iterator[Chart]:
-    for (method, metric), rows in result.estimates.groupby(["method", "metric"], sort=False):
+def rules(result: Result, scores: Scores) -> Iterator[Chart]:
+    rounds = result.estimates[result.estimates["method"].isin(scores.methods_of("bootstrap"))]
+    for (method, metric), rows in rounds.groupby(["method", "metric"], sort=False):
         table = rows.pivot(index="rule", columns="model", values="value").loc[rows["rule"].unique()]
-        if method in scores.methods_of("bootstrap") and table.count().max() > 1:
+        if table.count().max() > 1:
             legend = {m: scores.colours[m] for m in scores.contenders}
             offsets = (np.arange(len(legend)) - (len(legend) - 1) / 2) * 0.5 / len(legend)
             y = np.arange(len(table))

@@ -1,7 +1,6 @@
 """The held-out predictions that the report looks at: those of the method that ranks."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,34 +9,28 @@ from outsample.arrays import Floats, Ints
 from outsample.report.blocks import Block, Cell, Figure, Paragraph, Table
 from outsample.report.scores import Scores
 from outsample.report.text import NO_VALUE, count, number_format
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result, own_rows
 
 _WORST_ROWS = 10
 
 
-def own_rows(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
-    return table[(table["model"] == model) & (table["method"] == method)]
-
-
-def predictions(result: "Result", scores: Scores, model: str) -> pd.DataFrame:
+def predictions(result: Result, scores: Scores, model: str) -> pd.DataFrame:
     """A k-fold's first repeat, so that each row counts once. Of other methods, all that is kept."""
     table = own_rows(result.predictions, model, scores.method)
     return table.drop_duplicates("row") if _is_partition(scores) else table
 
 
-def codes(result: "Result", labels: pd.Series) -> Ints:
+def codes(result: Result, labels: pd.Series) -> Ints:
     return np.asarray(pd.Index(result.about.data.classes).get_indexer(labels))
 
 
-def probabilities(result: "Result", table: pd.DataFrame) -> Floats:
+def probabilities(result: Result, table: pd.DataFrame) -> Floats:
     """A column per class; NaN if the model gives none."""
     names = [f"proba_{label}" for label in result.about.data.classes]
     return np.asarray(table[names], dtype=float)
 
 
-def introduction(result: "Result", scores: Scores) -> Paragraph:
+def introduction(result: Result, scores: Scores) -> Paragraph:
     table = predictions(result, scores, scores.ranking[0])
     rows = table["row"].nunique()
     which = f" of {count(rows, 'row')}" if rows < len(table) else ""
@@ -49,7 +42,7 @@ def introduction(result: "Result", scores: Scores) -> Paragraph:
     )
 
 
-def worst_rows(result: "Result", scores: Scores) -> Iterator[Block]:
+def worst_rows(result: Result, scores: Scores) -> Iterator[Block]:
     """Among rows that are wrong equally often, the most confident mistakes come first."""
     best, classes = scores.ranking[0], result.about.data.classes
     rows = own_rows(result.rows, best, scores.method).set_index("row")

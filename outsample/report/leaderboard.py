@@ -1,17 +1,14 @@
 """The short account of a run, for the terminal, MLflow's description and a notebook."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from outsample.report import tables, words
 from outsample.report.blocks import Answer, Block, Paragraph
 from outsample.report.scores import Scores
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 
-def leaderboard_blocks(result: "Result") -> list[Block]:
+def leaderboard_blocks(result: Result) -> list[Block]:
     scores = Scores(result.about, result.estimates)
     # To stay short, details go by model or by metric and method, but not both. The report has all.
     alone = len(scores.models) == 1

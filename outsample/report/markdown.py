@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from outsample.report.blocks import Answer, Block, Cell, Heading, Paragraph, Remark, Table, Terms
 from outsample.report.leaderboard import leaderboard_blocks
 from outsample.report.text import printable
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 # Markup, and what renderers turn into links, emoji or lists. An underscore inside a word is safe.
 _MARKUP = re.compile(
@@ -18,7 +15,7 @@ _MARKUP = re.compile(
 )
 
 
-def leaderboard(result: "Result") -> str:
+def leaderboard(result: Result) -> str:
     return markdown(leaderboard_blocks(result))
 
 

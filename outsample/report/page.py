@@ -1,16 +1,12 @@
 """The report: what it shows, and in which order. A section with nothing to show is left out."""
 
-from typing import TYPE_CHECKING
-
 from outsample.report import held_out, split_counts, tables, words
 from outsample.report.blocks import Answer, Block, Paragraph, Remark, Terms
 from outsample.report.html import Charts, Part, document
 from outsample.report.plots import plots_for
 from outsample.report.reproduction import reproduction
 from outsample.report.scores import Scores
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 _SPREAD = (
     "Single splits vary mostly because each tests few rows. This is no confidence interval for "
@@ -36,7 +32,7 @@ _RULES = Terms(
 )
 
 
-def report_page(result: "Result") -> str:
+def report_page(result: Result) -> str:
     scores = Scores(result.about, result.estimates)
     metrics, plots = list(result.about.metrics), plots_for(scores)
     other_metrics = [name for name in metrics if name != scores.metric]

@@ -1,17 +1,14 @@
 """Every chart by name, for the report and for `Result.plot`."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from outsample.errors import InputError, suggest
 from outsample.report import estimate_charts, prediction_charts, split_counts
 from outsample.report.chart import Chart
 from outsample.report.scores import Scores
+from outsample.result import Result
 
-if TYPE_CHECKING:
-    from outsample.result import Result
-
-Plot = Callable[["Result", Scores], Iterator[Chart]]
+Plot = Callable[[Result, Scores], Iterator[Chart]]
 
 
 def plots_for(scores: Scores) -> dict[str, Plot]:
@@ -34,7 +31,7 @@ def plots_for(scores: Scores) -> dict[str, Plot]:
     return plots
 
 
-def charts_named(result: "Result", kind: str) -> list[Chart]:
+def charts_named(result: Result, kind: str) -> list[Chart]:
     scores = Scores(result.about, result.estimates)
     plots = plots_for(scores)
     if kind in plots and (charts := list(plots[kind](result, scores))):

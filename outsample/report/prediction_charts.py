@@ -1,7 +1,6 @@
 """Charts of held-out predictions: confusion, ROC and calibration, or residuals."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,9 +21,7 @@ from outsample.report.chart import (
 )
 from outsample.report.held_out import codes, predictions, probabilities
 from outsample.report.scores import Scores
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 _CLASSES_SHOWN = 24
 _DOTS = 1500
@@ -32,7 +29,7 @@ _SQUARE = 300  # pixels
 _DIAGONAL = Line.segments(0, 0, 1, 1, GREY, width=1, dashed=True)
 
 
-def confusion(result: "Result", scores: Scores) -> Iterator[Chart]:
+def confusion(result: Result, scores: Scores) -> Iterator[Chart]:
     """Shaded by the share of the actual class. Past `_CLASSES_SHOWN`, the rarest are joined."""
     best, classes = scores.ranking[0], result.about.data.classes
     table = predictions(result, scores, best)
@@ -58,7 +55,7 @@ def confusion(result: "Result", scores: Scores) -> Iterator[Chart]:
     yield Chart(f"Confusion matrix of {best}", x, y, cells, height=height, wide=wide)
 
 
-def roc(result: "Result", scores: Scores) -> Iterator[Chart]:
+def roc(result: Result, scores: Scores) -> Iterator[Chart]:
     """Two classes have a curve per model. More have one per class, for the best model."""
     data, best = result.about.data, scores.ranking[0]
     curves: dict[str, tuple[Array, Floats]] = {}
@@ -102,7 +99,7 @@ def roc_points(positive: Array, score: Floats) -> tuple[Floats, Floats] | None:
     return x[kept], y[kept]
 
 
-def calibration(result: "Result", scores: Scores) -> Iterator[Chart]:
+def calibration(result: Result, scores: Scores) -> Iterator[Chart]:
     """Of the positive class's probability; with more classes, of the likeliest class's."""
     data, marks, legend = result.about.data, list[Mark]([_DIAGONAL]), {}
     for model in scores.contenders:
@@ -137,7 +134,7 @@ def calibration_points(came_true: Array, said: Floats, bins: int) -> tuple[Float
     return means(place, said)[first], means(place, came_true)[first]
 
 
-def residuals(result: "Result", scores: Scores) -> Iterator[Chart]:
+def residuals(result: Result, scores: Scores) -> Iterator[Chart]:
     best = scores.ranking[0]
     table, colour = predictions(result, scores, best), scores.colours[best]
     actual, predicted = table["actual"].to_numpy(float), table["predicted"].to_numpy(float)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from io import StringIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -11,16 +11,14 @@ from outsample.provenance import versions
 from outsample.report.blocks import Heading, Paragraph, Remark, Table, Terms
 from outsample.report.html import Code, Part
 from outsample.report.text import some_of
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 # Not the gate, schedule or registry: a reader who checks a figure means to set off none of them.
 _KEYS = ("name", "data", "models", "methods", "metrics", "train_scores", "seed")
 _FEATURES_LISTED = 200
 
 
-def reproduction(result: "Result") -> Iterator[Part]:
+def reproduction(result: Result) -> Iterator[Part]:
     about = result.about
     data = about.config.get("data", {})
     if data.get("path") or data.get("query"):

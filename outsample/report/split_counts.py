@@ -1,24 +1,20 @@
 """What the splits held: each class's test rows, and how often each row was tested."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table
 from outsample.report.chart import GREY, PALETTE, Box, Chart, colours, number_axis
-from outsample.report.held_out import own_rows
 from outsample.report.scores import Scores
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result, own_rows
 
 _SPLITS_DRAWN = 50
 _CLASSES_LISTED = 50
 
 
-def class_charts(result: "Result", scores: Scores) -> Iterator[Chart]:
+def class_charts(result: Result, scores: Scores) -> Iterator[Chart]:
     if len(result.about.data.classes) > len(PALETTE):
         return
     for method, counts in _class_counts(result, scores):
@@ -37,7 +33,7 @@ def class_charts(result: "Result", scores: Scores) -> Iterator[Chart]:
             yield Chart(f"Classes in each split of {method}", x, y, bars, legend, 160)
 
 
-def tested_charts(result: "Result", scores: Scores) -> Iterator[Chart]:
+def tested_charts(result: Result, scores: Scores) -> Iterator[Chart]:
     for method, tested in _times_tested(result, scores):
         if tested.min() < tested.max() and result.about.methods[method].splits > 1:
             width = int(np.ptp(tested)) // 40 + 1
@@ -48,7 +44,7 @@ def tested_charts(result: "Result", scores: Scores) -> Iterator[Chart]:
             yield Chart(f"How often each row was tested under {method}", x, y, bars, height=160)
 
 
-def class_table(result: "Result", scores: Scores) -> Iterator[Block]:
+def class_table(result: Result, scores: Scores) -> Iterator[Block]:
     rows, partial = [], []
     for method, counts in _class_counts(result, scores):
         rarest = counts.sum().nsmallest(_CLASSES_LISTED).index
@@ -63,7 +59,7 @@ def class_table(result: "Result", scores: Scores) -> Iterator[Block]:
         yield from map(Remark, partial)
 
 
-def tested_table(result: "Result", scores: Scores) -> Iterator[Block]:
+def tested_table(result: Result, scores: Scores) -> Iterator[Block]:
     if rows := [_summary(tested, method) for method, tested in _times_tested(result, scores)]:
         yield Heading("Times that a row was tested")
         yield Table(["method", "fewest", "median", "most", "rows never tested"], rows)
@@ -74,7 +70,7 @@ def _summary(counts: pd.Series, *names: str) -> list[Cell]:
     return [*names, *(Figure(f"{value:,.1f}".removesuffix(".0")) for value in values)]
 
 
-def _class_counts(result: "Result", scores: Scores) -> Iterator[tuple[str, pd.DataFrame]]:
+def _class_counts(result: Result, scores: Scores) -> Iterator[tuple[str, pd.DataFrame]]:
     """Splits by classes. Under leave-one-out of single rows there is nothing to count."""
     data = result.about.data
     for model, method in _witnesses(scores) if data.classes else ():
@@ -85,7 +81,7 @@ def _class_counts(result: "Result", scores: Scores) -> Iterator[tuple[str, pd.Da
                 yield method, counts.reindex(columns=data.classes, fill_value=0)
 
 
-def _times_tested(result: "Result", scores: Scores) -> Iterator[tuple[str, pd.Series]]:
+def _times_tested(result: Result, scores: Scores) -> Iterator[tuple[str, pd.Series]]:
     for model, method in _witnesses(scores):
         yield method, own_rows(result.rows, model, method)["tested"]
 

@@ -10,6 +10,7 @@ from outsample.report import words
 from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table, Terms
 from outsample.report.scores import Scores, interval_text
 from outsample.report.text import count, listed, p_value
+from outsample.result import own_rows
 
 _MODELS_IN_ALL_PAIRS = 6
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
@@ -114,8 +115,8 @@ def tuning(scores: Scores, splits: pd.DataFrame) -> Iterator[Block]:
     """The choice that was made most often under the method that ranks."""
     items = []
     for model in (model for model in scores.models if scores.about.models[model].tune):
-        own = (splits["model"] == model) & (splits["method"] == scores.method)
-        choices = Counter(splits.loc[own & (splits["metric"] == scores.metric), "params"].dropna())
+        own = own_rows(splits, model, scores.method)
+        choices = Counter(own.loc[own["metric"] == scores.metric, "params"].dropna())
         texts = [
             ", ".join(f"{name}={value}" for name, value in json.loads(params).items())
             + f" in {times:,} of {count(choices.total(), 'split')}"

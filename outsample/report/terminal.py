@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -21,16 +20,14 @@ from outsample.report.blocks import (
 )
 from outsample.report.leaderboard import leaderboard_blocks
 from outsample.report.text import printable, shortened
-
-if TYPE_CHECKING:
-    from outsample.result import Result
+from outsample.result import Result
 
 _WIDEST = 100
 _GAP = "  "
 _Column = list[list[Text]]  # each cell's lines, the header's first
 
 
-def show(result: "Result") -> None:
+def show(result: Result) -> None:
     print_blocks(leaderboard_blocks(result))
 
 
