@@ -30,7 +30,7 @@ def wide(columns: int) -> pd.DataFrame:
 
 
 def measure(path: Path, warm_up: Path) -> tuple[float, float, float]:
-    """Seconds to load, seconds to plan and fit, and the megabytes that both add to the peak."""
+    """CPU seconds to load and to plan and fit, and the megabytes that both add to the peak."""
     from outsample.api import run_plan
     from outsample.config.schema import Config
     from outsample.data.loading import load
@@ -44,11 +44,11 @@ def measure(path: Path, warm_up: Path) -> tuple[float, float, float]:
                 "methods": {"kind": "kfold", "folds": 10, "repeats": 1},
             }
         )
-        memory, start = _peak_megabytes(), time.perf_counter()
+        memory, start = _peak_megabytes(), time.process_time()
         dataset = load(config)
-        loaded = time.perf_counter()
+        loaded = time.process_time()
         run_plan(make_plan(dataset, config), jobs=1)
-    return loaded - start, time.perf_counter() - loaded, _peak_megabytes() - memory
+    return loaded - start, time.process_time() - loaded, _peak_megabytes() - memory
 
 
 def _peak_megabytes() -> float:
