@@ -6,9 +6,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
-from outsample.cli.stdout import diverted, printable
+from outsample.cli.stdout import diverted
 from outsample.errors import RunError
 from outsample.job import Job
+from outsample.report.text import printable
 from outsample.tracking.location import locate
 
 

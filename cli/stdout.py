@@ -21,8 +21,3 @@ def diverted() -> Iterator[None]:
             ctypes.CDLL(None).fflush(None)
         os.dup2(kept, 1)
         os.close(kept)
-
-
-def printable(text: str) -> str:
-    """Messages quote the user's data, whose control characters must not reach the terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

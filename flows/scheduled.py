@@ -13,6 +13,7 @@ from prefect import flow
 from outsample.config.files import read_config
 from outsample.errors import InputError, RunError, one_line
 from outsample.job import Job
+from outsample.report.text import printable
 
 _VARIABLE = "OUTSAMPLE_SERVED"
 
@@ -52,4 +53,8 @@ def scheduled(config: str) -> None:
 
 
 def _say(config: str, text: str) -> None:
-    print(f"{datetime.now():%Y-%m-%d %H:%M:%S} {config}: {text}", file=sys.stderr, flush=True)
+    print(
+        f"{datetime.now():%Y-%m-%d %H:%M:%S} {config}: {printable(text)}",
+        file=sys.stderr,
+        flush=True,
+    )

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 import secrets
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,6 +19,7 @@ from outsample.tracking.location import Location, home, sqlite_path
 
 _SECONDS_TO_ANSWER = 10
 _SECONDS_TO_DRAIN = 20
+_BYTES_NEEDED = 1_000_000
 
 
 @contextmanager
@@ -79,7 +82,7 @@ def _connect(stack: ExitStack, process: "Popen[str] | None", credentials: str) -
         assert process.stdout
         answer = process.stdout.readline().strip()
         if not answer.isdigit():
-            raise RunError(f"the Prefect server in {home()} did not start. {answer}")
+            raise _embedded_failure(answer or "it did not start.")
         _bypass_proxies()
         ours = {
             settings.PREFECT_API_URL: f"http://{HOST}:{answer}/api",
@@ -99,14 +102,20 @@ def _server_errors(url: str | None) -> Iterator[None]:
     try:
         yield
     except (HTTPError, TimeoutError) as error:
-        server = Location(url) if url else f"in {home()}"
-        cause = Location(url or "").scrub(str(error)).partition("\n")[0] or "it does not answer"
-        fix = (
+        cause = re.split(r" for url|\n", str(error))[0] or "it does not answer"
+        if not url:
+            raise _embedded_failure(cause) from None
+        raise RunError(
+            f"cannot use the Prefect server {Location(url)}: {Location(url).scrub(cause)}. "
             "Check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
-            if url
-            else "Check that the disk is not full."
-        )
-        raise RunError(f"cannot use the Prefect server {server}: {cause}. {fix}") from None
+        ) from None
+
+
+def _embedded_failure(cause: str) -> RunError:
+    """The server answers a full disk with a bare 500."""
+    if shutil.disk_usage(home() if home().exists() else home().parent).free < _BYTES_NEEDED:
+        return RunError(f"the disk of {home()} is full. Free some space and run this again.")
+    return RunError(f"the Prefect server in {home()} failed: {cause}")
 
 
 def _bypass_proxies() -> None:
@@ -127,9 +136,12 @@ def _quiet_console() -> Iterator[None]:
     levels = {each: each.level for each in [*handlers, *loggers[1].handlers]}
     for each in levels:
         each.setLevel(logging.CRITICAL)
+    # Else each log line that the server cannot take is reported, with a traceback.
+    raising, logging.raiseExceptions = logging.raiseExceptions, False
     try:
         yield
     finally:
+        logging.raiseExceptions = raising
         for each, level in levels.items():
             each.setLevel(level)
 

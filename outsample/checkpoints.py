@@ -16,6 +16,7 @@ from uuid import uuid4
 import cloudpickle
 from filelock import FileLock, Timeout
 
+from outsample.config.labels import describe
 from outsample.config.schema import Config
 from outsample.errors import RunError
 from outsample.provenance import code_digest
@@ -65,8 +66,9 @@ class Checkpoint:
 
 def work_key(plan: "Plan", config: Config, store: str) -> str:
     """Equal for two runs only if one's batches and MLflow run are right for the other."""
-    # An estimator's repr names its functions by their address, which differs between processes.
-    about = re.sub(r" at 0x[0-9a-fA-F]+", "", repr(asdict(plan.about)))
+    params = [describe(model.estimator.get_params()) for model in plan.models.values()]
+    # A repr names functions by their address, which differs between processes.
+    about = re.sub(r" at 0x[0-9a-fA-F]+", "", repr([asdict(plan.about), params]))
     digest = sha256(f"{store} {plan.digest} {about} {code_digest()}".encode())
     given = [*(model.kind for model in config.models.values()), *config.metrics]
     # Objects given from Python may be defined in no file.

@@ -1,7 +1,7 @@
 """The progress bar on a Prefect run's page."""
 
+import math
 import time
-from contextlib import suppress
 
 from httpx import HTTPError
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
@@ -12,11 +12,18 @@ _SECONDS_BETWEEN = 2
 class Progress:
     def __init__(self) -> None:
         self._id = create_progress_artifact(0, description="Fitting")
-        self._shown = time.monotonic()
+        self._due = time.monotonic() + _SECONDS_BETWEEN
 
     def show(self, done: int, total: int) -> None:
-        if done < total and time.monotonic() - self._shown < _SECONDS_BETWEEN:
-            return
-        with suppress(HTTPError):  # a bar is no reason to stop fitting
-            update_progress_artifact(self._id, 100 * done / total, f"{done:,} of {total:,} fits")
-        self._shown = time.monotonic()
+        if time.monotonic() >= self._due:
+            self._update(100 * done / total, f"{done:,} of {total:,} fits")
+
+    def finish(self) -> None:
+        self._update(100, "Fitted")
+
+    def _update(self, percent: float, text: str) -> None:
+        try:
+            update_progress_artifact(self._id, percent, text)
+            self._due = time.monotonic() + _SECONDS_BETWEEN
+        except HTTPError:
+            self._due = math.inf  # a bar is no reason to hold up fitting

@@ -9,4 +9,4 @@ from outsample.tasks.step import step
 @step("score")
 def score(job: Job, session: Session) -> None:
     job.accept(summarise(job.plan, session.tallies, session.checkpoint), job.reference)
-    session.progress.show(job.plan.fits, job.plan.fits)
+    session.progress.finish()

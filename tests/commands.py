@@ -14,11 +14,11 @@ import psutil
 PATIENCE = 240  # seconds; only a hang should reach it, however loaded the machine
 
 
-def wait_for(condition, what=""):
+def wait_for(condition, what="", pause=0.02):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what or condition}"
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
 
 

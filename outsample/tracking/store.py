@@ -52,6 +52,11 @@ class Store:
                 f"name, or restore it: MLFLOW_TRACKING_URI={self.location} mlflow experiments "
                 f"restore -x {found.experiment_id}"
             )
+        if self.location.is_database and found.artifact_location.startswith("mlflow-artifacts:"):
+            raise InputError(
+                f'a tracking server keeps the artifacts of the experiment "{name}". Give that '
+                "server's address as the store, not its database."
+            )
         return str(found.experiment_id)
 
     def run(self, run_id: str) -> Run:
