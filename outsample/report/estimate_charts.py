@@ -7,6 +7,7 @@ import numpy as np
 from outsample.report import tables, words
 from outsample.report.chart import (
     GREY,
+    GRID,
     Box,
     Chart,
     Dots,
@@ -89,11 +90,16 @@ def rules(result: Result, scores: Scores) -> Iterator[Chart]:
             legend = {m: scores.colours[m] for m in scores.contenders}
             offsets = (np.arange(len(legend)) - (len(legend) - 1) / 2) * 0.5 / len(legend)
             y = np.arange(len(table))
+            x = number_axis(words.direction(metric), table[list(legend)])
+            between = Line.segments(x.low, y[1:] - 0.5, x.high, y[1:] - 0.5, GRID, width=1)
+            dots = [
+                Dots(table[m], y + by, legend[m]) for m, by in zip(legend, offsets, strict=True)
+            ]
             yield Chart(
                 f"{metric} under {method}",
-                number_axis(words.direction(metric), table[list(legend)]),
+                x,
                 category_axis("", list(table.index)),
-                [Dots(table[m], y + by, legend[m]) for m, by in zip(legend, offsets, strict=True)],
+                [between, *dots],
                 legend,
                 _ROW_HEIGHT * len(table),
             )

@@ -20,9 +20,9 @@ def draw(charts: Sequence[Chart], figure: Figure) -> Figure:
     columns = 1 if any(chart.wide for chart in charts) else min(len(charts), 2)
     rows = math.ceil(len(charts) / columns)
     width = max(chart.width for chart in charts)
-    height = max(chart.height + 90 + 20 * math.ceil(len(chart.legend) / 3) for chart in charts)
+    height = max(chart.height + 100 + 20 * math.ceil(len(chart.legend) / 3) for chart in charts)
     figure.set_size_inches(columns * width / _PIXELS_PER_INCH, rows * height / _PIXELS_PER_INCH)
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.1)
     for number, chart in enumerate(charts, 1):
         _chart(chart, figure.add_subplot(rows, columns, number))
     return figure

@@ -8,10 +8,7 @@ from outsample.report.reproduction import reproduction
 from outsample.report.scores import Scores
 from outsample.result import Result
 
-_SPREAD = (
-    "Single splits vary mostly because each tests few rows. This is no confidence interval for "
-    "the estimate."
-)
+_SPREAD = "How the values of single splits vary. This is no confidence interval for the estimate."
 _DIFFERENCES = (
     "Models meet the same splits, so they are compared split by split. p-values are adjusted for "
     "the number of pairs (Holm); the 95% intervals are not."

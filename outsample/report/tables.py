@@ -34,9 +34,7 @@ def estimates(scores: Scores) -> Iterator[Block]:
             yield Heading(words.method_title(method, summary))
             rows = [line(model, model, method) for model in scores.models_under(method)]
             yield Table(["model", *about.metrics], rows)
-    if any(pd.notna(row.low) for row in scores.rows):
-        yield Remark("Ranges are 95% confidence intervals.")
-    yield from map(Remark, words.notes(scores))
+    yield from map(Remark, [*words.key(scores), *words.notes(scores)])
 
 
 def differences(
@@ -64,7 +62,8 @@ def differences(
 def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
     rules: dict[tuple[str, str, str], dict[str, Cell]] = {}
     for row in scores.rows:
-        if row.method in scores.methods_of("bootstrap") and row.metric in metrics:
+        has_estimate = pd.notna(scores.headline[row.model, row.method, row.metric].value)
+        if row.method in scores.methods_of("bootstrap") and row.metric in metrics and has_estimate:
             text = scores.formats[row.metric](row.value) + ("*" if row.headline else "")
             rules.setdefault((row.model, row.method, row.metric), {})[row.rule] = Figure(text)
     rules = {key: cells for key, cells in rules.items() if len(cells) > 1}  # a scorer has one

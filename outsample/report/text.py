@@ -50,7 +50,7 @@ def number_format(values: Iterable[float], has_unit: bool) -> Callable[[float], 
         if math.isnan(value):
             return NO_VALUE
         if decimals > 7 or abs(value) >= 1e10:
-            return f"{value:.3e}"
+            return f"{value:z.4g}"
         # A score that is nearly perfect must not read as perfect.
         more = next((n for n in range(3) if round(value, decimals + n) != 1), 0)
         return f"{value:z,.{decimals + (0 if has_unit else more)}f}"

@@ -75,6 +75,7 @@ def answer(scores: Scores, comparisons: pd.DataFrame, findings: pd.DataFrame) ->
     best, *others = scores.ranking
     subject = f"{best} is best, with" if others else f"{best} has"
     sentences = [f"{subject} {_estimate(scores, best, scores.method)} under {scores.method}."]
+    sentences += [] if others else _other_methods(scores, best)
     rivals = dict.fromkeys(m for m in (*others[:1], scores.baseline) if m in others)
     ranked_by = (comparisons["method"] == scores.method) & (comparisons["metric"] == scores.metric)
     pairs = {(pair.model, pair.other): pair for pair in comparisons[ranked_by].itertuples()}
@@ -99,6 +100,19 @@ def _estimate(scores: Scores, model: str, method: str) -> str:
     return f"{row.metric} {show(row.value)}{interval}"
 
 
+def _other_methods(scores: Scores, model: str) -> list[str]:
+    apart = [scores.method, *scores.methods_of("apparent"), *scores.methods_of("test")]
+    rows = [
+        scores.headline[model, m, scores.metric] for m in scores.about.methods if m not in apart
+    ]
+    values, show = [r.value for r in rows if pd.notna(r.value)], scores.formats[scores.metric]
+    if len(values) < 2:
+        return []
+    return [
+        f"The other methods that hold rows out give {show(min(values))} to {show(max(values))}."
+    ]
+
+
 def _verdict(scores: Scores, pair: Any) -> str:
     other = pair.other
     if other == "baseline":
@@ -119,24 +133,30 @@ def _verdict(scores: Scores, pair: Any) -> str:
     return f"The data cannot tell it from {other} (a lead of {gap}, {p_value(pair.p_value)})."
 
 
+def key(scores: Scores) -> list[str]:
+    """How to read a table of estimates."""
+    parts = ["Ranges are 95% confidence intervals."] * any(pd.notna(r.low) for r in scores.rows)
+    if losses := [name for name, higher in scores.about.metrics.items() if higher is False]:
+        parts.append(f"Lower is better for {listed(losses)}.")
+    return [" ".join(parts)] if parts else []
+
+
 def notes(scores: Scores) -> list[str]:
     """Why a figure or its interval is missing. Each reason is given once."""
     by_note: dict[str, list[Any]] = {}
     for row in scores.headline.values():
-        if pd.notna(row.note):
+        plain_from_title = row.method in scores.methods_of("apparent") and pd.notna(row.value)
+        if pd.notna(row.note) and not plain_from_title:
             by_note.setdefault(row.note, []).append(row)
-    return [
-        f"{'No figure' if pd.isna(rows[0].value) else 'No interval'}{_where(scores, rows)}: {note}"
-        for note, rows in by_note.items()
-    ]
+    return [_where(scores, rows) + note for note, rows in by_note.items()]
 
 
 def _where(scores: Scores, rows: list[Any]) -> str:
     """Names only the metrics, models and methods that set these rows apart from the rest."""
     text, peers = "", list(scores.headline.values())
-    for column, word in (("method", "under"), ("model", "of"), ("metric", "for")):
+    for column, word in (("method", "under"), ("model", "for"), ("metric", "in")):
         names = list(dict.fromkeys(getattr(row, column) for row in rows))
         if any(getattr(row, column) not in names for row in peers):
             text = f" {word} {listed(names)}{text}"
         peers = [row for row in peers if getattr(row, column) in names]
-    return f" for{text.removeprefix(' of')}" if text.startswith(" of") else text
+    return f"{text[1].upper()}{text[2:]}: " if text else ""

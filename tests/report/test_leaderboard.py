@@ -109,7 +109,7 @@ def test_failed_splits_are_counted_and_a_missing_figure_is_explained():
     }
     result = evaluate(models, method={"kind": "kfold", "repeats": 1})
     assert "9 of 10 splits" in prose(result)
-    assert "No figure for broken: Over a tenth of the fits failed." in prose(result)
+    assert "For broken: Over a tenth of the fits failed." in prose(result)
     assert "failed_splits:" in prose(result)
     assert "flaky has accuracy" in result.to_html()
 
@@ -119,7 +119,7 @@ def test_a_reason_for_no_interval_is_given_once_with_where_it_holds():
     note = np.where(result.estimates["method"] == "boot", "None covers.", None)
     text = prose(replace(result, estimates=result.estimates.assign(note=note)))
     assert text.count("None covers.") == 1
-    assert "No interval under boot: None covers." in text
+    assert "Under boot: None covers." in text
 
 
 def test_train_scores_and_tuning_appear_only_when_asked_for():

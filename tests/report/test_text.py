@@ -16,7 +16,7 @@ from outsample.report.text import number_format
         (68826.4, True, "68,826"),
         (0.00012344, True, "0.0001234"),
         (1.23449e-12, True, "1.234e-12"),
-        (-3.2e25, False, "-3.200e+25"),
+        (-3.2e25, False, "-3.2e+25"),
         (math.nan, True, "n/a"),
     ],
 )
