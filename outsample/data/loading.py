@@ -10,7 +10,7 @@ from outsample.arrays import Array, Ints
 from outsample.config.schema import Config, DataConfig
 from outsample.data.cells import CellError, without_missing
 from outsample.data.cleaning import Cleaning
-from outsample.data.columns import read_columns
+from outsample.data.columns import Column, read_columns
 from outsample.data.copies import find_copies, group_codes
 from outsample.data.dataset import Dataset
 from outsample.data.dates import times
@@ -59,8 +59,7 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     if table.test_rows and test_rows in (0, len(rows)):
         raise InputError(f'data.test: both tables need values of "{roles.target}". Add them.')
     columns = {name: each.take(rows) for name, each in columns.items()}
-    outcome = pd.Series(columns[roles.target].values, name=roles.target)
-    target = encode_target(outcome, task=data.task, positive=data.positive)
+    target = encode_target(_outcome(columns[roles.target]), task=data.task, positive=data.positive)
     features = choose_features(roles, left_out)
 
     # A copy is still a copy when the export has numbered the rows.
@@ -85,6 +84,19 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     )
     findings = table_findings(dataset, columns, roles, left_out, copies, len(table) - len(rows))
     return replace(dataset, findings=(*findings, *table.findings, *target.findings))
+
+
+def _outcome(column: Column) -> pd.Series:
+    """Truth values and codes get their own type back, which the registered model then predicts."""
+    values = pd.Series(column.values, name=column.name)
+    if column.kind != "category":
+        return values
+    labels = pd.Series(values.unique())
+    if set(labels.str.lower()) == {"true", "false"}:
+        return values.str.lower() == "true"
+    if labels.str.fullmatch(r"0|-?[1-9][0-9]{0,15}").all():
+        return values.astype("int64").astype("category")
+    return values
 
 
 def _time(table: Table, name: str, rows: Ints, data: DataConfig) -> Array:

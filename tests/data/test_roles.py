@@ -43,6 +43,18 @@ def test_rows_without_a_target_are_counted_and_keep_their_number():
     assert found(dataset, "rows_without_target")[0].message.endswith(": 2.")
 
 
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        ([True, False], (False, True)),
+        (["TRUE", "FALSE"], (False, True)),
+        (pd.Categorical([10, 2]), (2, 10)),
+    ],
+)
+def test_truth_values_and_codes_keep_their_type_as_classes(labels, classes):
+    assert repr(loaded(noise(2, y=labels)).classes) == repr(classes)
+
+
 def test_group_time_and_folds_are_no_features():
     table = noise(shop=list("abc") * 20, year=[2001, 2002] * 30, fold=[0, 1, 2, 3] * 15)
     methods = {"kind": "predefined", "column": "Fold"}
