@@ -1,6 +1,8 @@
 """The entry point: pick a command, run it, and turn errors into exit codes."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -27,6 +29,10 @@ COMMANDS = [
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    # Imports make millions of objects and no garbage. Searching them costs a second now, and
+    # another at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         with prompt_exit():
             code: int = args.run(args)

@@ -9,8 +9,8 @@ from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
 from outsample.errors import RunError
 from outsample.job import Job
-from outsample.report.text import printable
-from outsample.tracking.location import locate
+from outsample.report.text import printable, short_id
+from outsample.tracking.location import is_default
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -79,13 +79,15 @@ def _print(job: Job, args: Namespace) -> None:
 
 
 def _how_to_open(job: Job) -> list[str]:
-    assert job.result
-    location = job.store.location
-    stored = f"Stored as run {job.result.run_id}."
-    if not location.is_database:
-        return [f"{stored} Open it in MLflow:", f"  {job.link}"]
-    option = "" if location == locate() else f" --store {shlex.quote(str(location))}"
-    return [f"{stored} To open it in MLflow:", f"  outsample ui{option}", f"  {job.link}"]
+    assert job.result and job.result.run_id
+    location, run_id = job.store.location, job.result.run_id
+    option = "" if is_default(location) else f" --store {shlex.quote(str(location))}"
+    return [
+        f"Stored as run {run_id}. To open it in MLflow:",
+        *([f"  outsample ui{option}"] if location.is_database else []),
+        f"  {job.link}",
+        f"Or write its report: outsample report {short_id(run_id)}{option}",
+    ]
 
 
 def _jobs(text: str) -> int:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from subprocess import DEVNULL, PIPE, Popen
+from typing import Any
 
 from outsample.children import child, python_module
 from outsample.errors import RunError
@@ -84,7 +85,7 @@ def _connect(stack: ExitStack, process: "Popen[str] | None", credentials: str) -
         if not answer.isdigit():
             raise _embedded_failure(answer or "it did not start.")
         _bypass_proxies()
-        ours = {
+        ours: dict[Any, Any] = {
             settings.PREFECT_API_URL: f"http://{HOST}:{answer}/api",
             settings.PREFECT_API_AUTH_STRING: credentials,
             settings.PREFECT_LOCAL_STORAGE_PATH: home() / "prefect" / "storage",

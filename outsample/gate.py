@@ -8,7 +8,7 @@ from outsample.config.schema import GateConfig
 from outsample.errors import InputError, RunError, suggest
 from outsample.estimates.ranking import ranking_method
 from outsample.metrics.catalog import metric_named
-from outsample.result import Result
+from outsample.result import Result, own_rows
 
 
 class GateError(RunError):
@@ -92,8 +92,7 @@ def judged_method(about: About, key: str) -> str:
 
 
 def headlines(result: Result, model: str | None, method: str) -> dict[str, float]:
-    table = result.estimates
-    rows = table[(table["model"] == model) & (table["method"] == method) & table["headline"]]
+    rows = own_rows(result.estimates, model or "", method).query("headline")
     return dict(zip(rows["metric"], rows["value"], strict=True))
 
 

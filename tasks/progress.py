@@ -2,6 +2,8 @@
 
 import math
 import time
+from typing import cast
+from uuid import UUID
 
 from httpx import HTTPError
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
@@ -11,7 +13,7 @@ _SECONDS_BETWEEN = 2
 
 class Progress:
     def __init__(self) -> None:
-        self._id = create_progress_artifact(0, description="Fitting")
+        self._id = cast(UUID, create_progress_artifact(0, description="Fitting"))
         self._due = time.monotonic() + _SECONDS_BETWEEN
 
     def show(self, done: int, total: int) -> None:

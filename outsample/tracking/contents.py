@@ -13,7 +13,7 @@ from outsample.about import About
 from outsample.gate import Verdict
 from outsample.plan import Plan
 from outsample.provenance import versions
-from outsample.result import Result
+from outsample.result import Result, own_rows
 from outsample.tracking import layout
 
 _MAX_REPLAY_LINES = 200_000
@@ -82,7 +82,7 @@ def write_parent_files(folder: Path, result: Result) -> None:
 
 def write_child_files(folder: Path, result: Result, model: str, method: str) -> None:
     for name in layout.CHILD_TABLES:
-        rows = of_child(getattr(result, name), model, method)
+        rows = own_rows(getattr(result, name), model, method)
         rows.to_parquet(folder / f"{name}.parquet", index=False)
     about = result.about
     recipe = {
@@ -94,12 +94,8 @@ def write_child_files(folder: Path, result: Result, model: str, method: str) -> 
     (folder / "replay.json").write_text(json.dumps(recipe, indent=1, default=str), encoding="utf-8")
 
 
-def of_child(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
-    return table[(table["model"] == model) & (table["method"] == method)]
-
-
 def _flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in values.items():
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{name}.")

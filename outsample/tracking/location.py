@@ -72,6 +72,14 @@ def locate(*choices: str | Path | None) -> Location:
     return in_file(path if path.is_file() or path.suffix == ".db" else path / "mlflow.db")
 
 
+def is_default(location: Location) -> bool:
+    """Whether a command here finds this store without being told."""
+    try:
+        return location == locate()
+    except InputError:  # MLFLOW_TRACKING_URI is unusable, which is why another store was named
+        return False
+
+
 def in_file(path: Path) -> Location:
     return Location(_SQLITE + sqlite_path(path))
 

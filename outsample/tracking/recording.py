@@ -14,8 +14,8 @@ from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 from outsample.about import About
 from outsample.interrupts import when_interrupted, within
 from outsample.report.markdown import leaderboard
-from outsample.result import Result
-from outsample.tracking import contents, layout
+from outsample.result import Result, own_rows
+from outsample.tracking import contents, layout, links
 from outsample.tracking.location import locate
 from outsample.tracking.runs import Runs
 from outsample.tracking.series import SeriesWriter
@@ -53,6 +53,7 @@ class Recording:
         with store_errors(location):
             runs.log(runs.parent, tags=described | dict(tags))
             runs.store.client.log_inputs(runs.parent_id, [_dataset(result)])
+        links.save_view(runs.store, result, runs.parent.info.experiment_id)
         return result
 
     def finish(self, result: Result) -> None:
@@ -67,7 +68,7 @@ class Recording:
 
     def _write_child(self, result: Result, model: str, method: str, replay: str | None) -> None:
         run = self.runs.child(model, method)
-        values = contents.aggregates(contents.of_child(result.estimates, model, method))
+        values = contents.aggregates(own_rows(result.estimates, model, method))
         with store_errors(self.runs.store.location):
             self.runs.log(
                 run,

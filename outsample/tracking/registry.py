@@ -24,7 +24,7 @@ from outsample.gate import judged_method
 from outsample.models.fitted import FittedModel
 from outsample.models.model import Model
 from outsample.plan import Plan
-from outsample.result import Result
+from outsample.result import Result, own_rows
 from outsample.tracking import contents
 from outsample.tracking.runs import Runs
 from outsample.tracking.store import store_errors
@@ -40,7 +40,7 @@ def register_best(runs: Runs, plan: Plan, result: Result, name: str) -> str:
     model = plan.models[result.best]
     fitted = _refit(plan, result.best)
     method = judged_method(result.about, "tracking.register")
-    estimate = contents.aggregates(contents.of_child(result.estimates, result.best, method))
+    estimate = contents.aggregates(own_rows(result.estimates, result.best, method))
     metric = next(iter(result.about.metrics))
     with TemporaryDirectory() as folder, store_errors(location):
         _save(fitted, model, plan.dataset, Path(folder, "model"))
@@ -74,7 +74,7 @@ def _refit(plan: Plan, label: str) -> FittedModel:
 def _save(fitted: FittedModel, model: Model, dataset: Dataset, folder: Path) -> None:
     # MLflow refuses whole numbers for a double, and text for either. Raw rows hold all of these,
     # so each column is left to the model's own cleaning, which reads it as the table was read.
-    inputs = Schema([ColSpec(AnyType(), name) for name in dataset.features])
+    inputs = Schema([ColSpec(AnyType(), name) for name in dataset.features])  # type: ignore[no-untyped-call]
     outputs = infer_signature(np.array(dataset.classes or [0.0])).inputs
     mlflow.sklearn.save_model(
         fitted,

@@ -147,7 +147,7 @@ def _create(file: Path) -> None:
         for leftover in (draft, Path(f"{draft}-journal")):
             leftover.unlink(missing_ok=True)
         location = in_file(draft)
-        SqlAlchemyStore(location.uri, location.artifacts.as_uri()).engine.dispose()
+        SqlAlchemyStore(location.uri, location.artifacts.as_uri()).engine.dispose()  # type: ignore[no-untyped-call]
         draft.replace(file)
 
 
@@ -162,7 +162,7 @@ def _check_schema(location: Location, create: bool) -> None:
         return
     if not {"experiments", "runs"} <= set(tables):
         raise InputError(f"{location} is not an MLflow store. Name another with --store.")
-    if schema._get_schema_version(engine) != schema._get_latest_schema_revision():
+    if schema._get_schema_version(engine) != schema._get_latest_schema_revision():  # type: ignore[no-untyped-call]
         raise InputError(
             f"{location} was written by another version of MLflow, and is left as it is. Install "
             f"that version, or back the store up and run: mlflow db upgrade {location}"
