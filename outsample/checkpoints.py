@@ -39,8 +39,11 @@ class Checkpoint:
         return self.folder.suffix.removeprefix(".")
 
     def load(self, batch: "Batch") -> "Record | None":
-        file = self.folder / batch.key
-        return pickle.loads(file.read_bytes()) if file.exists() else None
+        """A batch whose file is missing or damaged is fitted again."""
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            record: Record = pickle.loads((self.folder / batch.key).read_bytes())
+            return record
+        return None
 
     def save(self, record: "Record") -> None:
         draft = self.folder / f"{uuid4().hex}.part"

@@ -46,7 +46,10 @@ class Location:
         """Text from another library, with the password taken out."""
         for found in _PASSWORDS.finditer(self.uri):
             password = (found[1] or found[2])[1:]
-            for spelling in filter(None, {password, unquote(password)}):
+            # With an unescaped @ or / in it, a driver takes a piece for the host, and quotes that.
+            for spelling in filter(
+                None, [password, unquote(password), *re.split("[@/#?]", password)]
+            ):
                 text = text.replace(spelling, "***")
         return text
 
@@ -66,7 +69,7 @@ def locate(*choices: str | Path | None) -> Location:
         return in_file(Path(unquote(uri.removeprefix(_SQLITE))))
     if "://" in uri or uri == "databricks":
         return Location(uri)
-    if re.search(r":\d+/?$", uri):
+    if re.search(r":\d+/?$|:.*@", uri):
         raise InputError("a tracking server's address starts with http:// or https://.")
     path = Path(uri).expanduser()
     return in_file(path if path.is_file() or path.suffix == ".db" else path / "mlflow.db")

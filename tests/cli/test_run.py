@@ -157,6 +157,14 @@ def test_a_failed_model_exits_1_and_chatter_stays_off_stdout(outsample):
     assert "chatter from C" in done.stderr
 
 
+def test_a_failed_gate_exits_3_after_printing_the_results(outsample):
+    make_project(outsample.folder, models=["logistic"], gate={"at_least": 0.99})
+    done = outsample("run", "run.yaml", "--no-track")
+    assert done.returncode == 3
+    assert "log_loss" in done.stdout
+    assert "gate failed: accuracy of logistic under cv" in done.stderr
+
+
 def test_a_terminal_gets_a_progress_bar(outsample):
     make_project(outsample.folder)
     reader, terminal = pty.openpty()

@@ -38,8 +38,8 @@ def with_errors(count):
     return pd.DataFrame({"a": labels, "y": flipped})
 
 
-def flow_run_of(result, store, team_prefect):
-    wanted = store.run(result.run_id).data.tags["outsample.flow_run_id"]
+def flow_run_of(run_id, store, team_prefect):
+    wanted = store.run(run_id).data.tags["outsample.flow_run_id"]
     return ask_prefect(team_prefect, "flow_runs", flow_runs={"id": {"any_": [wanted]}})[0]
 
 
@@ -48,9 +48,7 @@ def test_inside_a_users_flow_it_is_a_subflow(store, team_prefect):
     def nightly():
         return evaluate(table()).run_id
 
-    result_id = nightly()
-    wanted = store.run(result_id).data.tags["outsample.flow_run_id"]
-    (run,) = ask_prefect(team_prefect, "flow_runs", flow_runs={"id": {"any_": [wanted]}})
+    run = flow_run_of(nightly(), store, team_prefect)
     assert run["parent_task_run_id"]
     assert (run["state_type"], run["parameters"]) == ("COMPLETED", {})
 
@@ -59,7 +57,7 @@ def test_a_failed_gate_fails_the_flow_keeps_the_results_and_registers_nothing(st
     with pytest.raises(GateError, match=r"is 0\.9, below the floor of 0\.95") as caught:
         evaluate(with_errors(10), gate={"at_least": 0.95}, tracking={"register": "churn"})
     result = caught.value.result
-    assert flow_run_of(result, store, team_prefect)["state_type"] == "FAILED"
+    assert flow_run_of(result.run_id, store, team_prefect)["state_type"] == "FAILED"
     (parent,) = parents(store)
     assert (parent.info.status, parent.data.tags["outsample.gate"]) == ("FINISHED", "failed")
     assert {child.data.metrics["accuracy"] for child in store.children(parent)} == {0.5, 0.9}

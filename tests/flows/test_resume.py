@@ -80,11 +80,15 @@ def test_a_signal_marks_the_run_killed_even_inside_compiled_code(outsample, stor
     wait_for(lambda: not outsample.processes())
 
 
-def test_an_edited_estimator_starts_afresh(outsample, store, team_prefect):
+def test_workers_end_with_a_killed_run_and_an_edited_estimator_starts_afresh(
+    outsample, store, team_prefect
+):
     folder = outsample.folder
     make_project(folder, methods=LONG)
     outsample.env |= team_prefect
-    kill(outsample, start_and_hold(outsample, 100, *RUN))
+    process = start_and_hold(outsample, 100, "run", "run.yaml", "--jobs", 2)
+    wait_for(lambda: len({line.split()[0] for line in fits(folder)}) == 2, "a worker to join")
+    kill(outsample, process)
     code = (folder / "tripwire.py").read_text()
     (folder / "tripwire.py").write_text(code.replace("super().__init__()", "super().__init__(C=9)"))
     hold(folder, NEVER)

@@ -36,6 +36,11 @@ def test_a_password_is_never_shown(uri, shown):
     assert "ter2" not in repr(location) + location.scrub(f"request to {uri}/api failed")
 
 
+def test_a_piece_of_a_password_that_is_taken_for_the_host_is_not_shown():
+    location = locate("postgresql://ann:top@secret@host/db")
+    assert location.scrub('unknown host "secret@host"') == 'unknown host "***@host"'
+
+
 @pytest.mark.parametrize(("uri", "fix"), [("file:///runs", "sqlite"), ("host:5000", "http://")])
 def test_a_uri_that_cannot_work_is_refused(uri, fix):
     with pytest.raises(InputError, match=fix):
