@@ -8,6 +8,7 @@ from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
 from outsample.errors import RunError
+from outsample.flows.tracked import run_tracked
 from outsample.job import Job
 from outsample.report.text import printable, short_id
 from outsample.tracking.location import is_default
@@ -37,24 +38,12 @@ def run(args: Namespace) -> int:
     job = Job(config_from(args), store=args.store, jobs=args.jobs, dask=args.dask)
     try:
         with diverted(), progress_bar() as job.on_progress:
-            _evaluate(job, tracked=not args.no_track)
+            job.run_untracked() if args.no_track else run_tracked(job)
     except (RunError, OSError):
         _print(job, args)
         raise
     _print(job, args)
     return 0
-
-
-def _evaluate(job: Job, tracked: bool) -> None:
-    from outsample.flows.tracked import run_tracked
-
-    try:
-        run_tracked(job) if tracked else job.run_untracked()
-    finally:
-        if job.fits_done:
-            from outsample.fitting.lanes import stop_processes
-
-            stop_processes()
 
 
 def _print(job: Job, args: Namespace) -> None:

@@ -30,4 +30,4 @@ def publish(job: Job) -> None:
     """Show the outcome on the Prefect run's page."""
     assert job.result and job.link
     create_markdown_artifact(leaderboard(job.result), description="Leaderboard")
-    create_link_artifact(job.link, "Open in MLflow", description="Every split and the report")
+    create_link_artifact(job.link, "Open in MLflow", description=f"[Open in MLflow]({job.link})")

@@ -44,10 +44,10 @@ class Recording:
         )
         for model, method in dict.fromkeys(pairs):
             self._write_child(result, model, method, replays.get(method))
-        with self._artifacts(runs.parent) as folder:
+        with self.artifacts(runs.parent) as folder:
             contents.write_parent_files(folder, result)
         described = {
-            layout.DESCRIPTION_TAG: _whole_lines(leaderboard(result)),
+            layout.DESCRIPTION_TAG: whole_lines(leaderboard(result)),
             layout.DIGEST_TAG: result.digest,
         }
         with store_errors(location):
@@ -76,13 +76,13 @@ class Recording:
                 contents.child_params(result.about, model, method),
                 {layout.BEST_TAG: "true"} if model == result.best else None,
             )
-        with self._artifacts(run) as folder:
+        with self.artifacts(run) as folder:
             contents.write_child_files(folder, result, model, method)
             if replay:
                 (folder / "replay.csv").write_text(replay, encoding="utf-8")
 
     @contextmanager
-    def _artifacts(self, run: Run) -> Iterator[Path]:
+    def artifacts(self, run: Run) -> Iterator[Path]:
         with TemporaryDirectory() as folder:
             yield Path(folder)
             with store_errors(self.runs.store.location):
@@ -119,7 +119,7 @@ def log_result(
     return result
 
 
-def _whole_lines(text: str) -> str:
+def whole_lines(text: str) -> str:
     fits = len(text) <= MAX_TAG_VAL_LENGTH
     return text if fits else text[:MAX_TAG_VAL_LENGTH].rpartition("\n")[0]
 

@@ -19,7 +19,7 @@ from outsample.interrupts import within
 from outsample.tracking.layout import PARENT_TAG
 from outsample.tracking.location import Location, in_file
 
-_SECONDS_TO_ANSWER = 7
+_SECONDS_TO_ANSWER = 6
 
 # MLflow logs tracebacks for errors that it also raises. The user's own calls keep their logs.
 _in_our_call = ContextVar("in_our_call", default=False)

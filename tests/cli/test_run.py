@@ -3,8 +3,8 @@
 import json
 import os
 import pty
+import re
 import sys
-from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -12,12 +12,13 @@ import pytest
 from outsample.flows.server import prefect_server
 from outsample.tracking.location import locate
 from outsample.tracking.store import open_store
-from tests.commands import Command, finish
-from tests.projects import assert_whole, figures, make_project, parents
+from tests.commands import Command, wait_for
+from tests.projects import assert_whole, figures, hold, make_project, parents
 from tests.servers import ask_prefect
 
 # Python imports this in every process of the run, the server's included.
 WIRETAP = """
+import re
 import sys
 
 def note(event, arguments):
@@ -165,20 +166,15 @@ def test_a_failed_gate_exits_3_after_printing_the_results(outsample):
     assert "gate failed: accuracy of logistic under cv" in done.stderr
 
 
-def test_a_terminal_gets_a_progress_bar(outsample):
+def test_a_terminal_gets_a_progress_bar_with_the_time_left(outsample):
     make_project(outsample.folder)
+    hold(outsample.folder, 5)
     reader, terminal = pty.openpty()
-    process = outsample.start(
-        "run", "run.yaml", "--no-track", stderr=terminal, env={"TERM": "xterm"}
-    )
+    arguments = ("run", "run.yaml", "--no-track", "--jobs", 1)
+    outsample.start(*arguments, stderr=terminal, env={"TERM": "xterm"})
     os.close(terminal)
-    shown = b""
-    with suppress(OSError):  # how Linux reports the end of a terminal
-        while more := os.read(reader, 4096):
-            shown += more
-    os.close(reader)
-    assert "mine" in finish(process).stdout
-    assert "━" in shown.decode()
+    with open(reader, "rb", buffering=0) as screen:
+        wait_for(lambda: re.search(rb"4 of 10 fits.*\d:\d\d left", screen.read(65536)))
 
 
 def test_help_imports_no_heavy_library(tmp_path):
