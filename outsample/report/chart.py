@@ -101,6 +101,11 @@ def colours(labels: Sequence[str]) -> dict[str, str]:
     return dict(zip(labels, cycle(PALETTE)))
 
 
+def dodged(count: int, room: float) -> Floats:
+    """Offsets around 0 that keep several series from hiding each other."""
+    return (np.arange(count) - (count - 1) / 2) * room / count
+
+
 def thinned(length: int, most: int) -> Ints:
     """Evenly spaced positions, the first and the last among them."""
     return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from outsample.estimates.pairing import Side, matching, merged
 from outsample.report import tables, words
-from outsample.report.blocks import Answer, Block, Heading, Paragraph, Terms
+from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Terms
 from outsample.report.scores import Scores
 from outsample.report.text import short_id
 from outsample.result import Result, records
@@ -39,6 +39,7 @@ class Comparison:
             if len(scores.ranking) > 1:
                 yield Answer(words.answer(scores, board.comparisons, board.findings))
                 yield from tables.differences(scores, board.comparisons, [scores.metric])
+                yield Remark(words.PAIRING)
         yield from map(Paragraph, self.unpaired)
         findings = pd.concat([run.findings for run in self.runs]).drop_duplicates()
         yield from tables.findings(findings[findings["code"].isin(words.LEAKS)])

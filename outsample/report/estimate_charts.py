@@ -14,6 +14,7 @@ from outsample.report.chart import (
     Line,
     Mark,
     category_axis,
+    dodged,
     number_axis,
     thinned,
 )
@@ -88,7 +89,7 @@ def rules(result: Result, scores: Scores) -> Iterator[Chart]:
         table = rows.pivot(index="rule", columns="model", values="value").loc[rows["rule"].unique()]
         if table.count().max() > 1:
             legend = {m: scores.colours[m] for m in scores.contenders}
-            offsets = (np.arange(len(legend)) - (len(legend) - 1) / 2) * 0.5 / len(legend)
+            offsets = dodged(len(legend), 0.5)
             y = np.arange(len(table))
             x = number_axis(words.direction(metric), table[list(legend)])
             between = Line.segments(x.low, y[1:] - 0.5, x.high, y[1:] - 0.5, GRID, width=1)

@@ -17,6 +17,7 @@ from outsample.report.chart import (
     Line,
     Mark,
     colours,
+    dodged,
     number_axis,
     thinned,
 )
@@ -86,7 +87,6 @@ def history_chart(experiment: str, runs: Sequence[PastRun]) -> Chart:
     """A line per model. Runs are evenly spaced, so that a burst of them stays readable."""
     method, metric, series = _followed(runs)
     models = colours(list(dict.fromkeys(model for each in reversed(series) for model in each)))
-    x = np.arange(len(runs), dtype=float)
     figures = {
         model: np.array(
             [(e.value, e.low, e.high) if (e := each.get(model)) else [None] * 3 for each in series],
@@ -97,7 +97,10 @@ def history_chart(experiment: str, runs: Sequence[PastRun]) -> Chart:
     y = number_axis(f"{metric} ({words.direction(metric)})", *figures.values())
     changes = [i - 0.5 for i, run in enumerate(runs) if run.data_changed]
     marks: list[Mark] = [Line.segments(changes, y.low, changes, y.high, GREY, dashed=True)]
-    for model, (value, low, high) in figures.items():
+    for offset, (model, (value, low, high)) in zip(
+        dodged(len(models), 0.2), figures.items(), strict=True
+    ):
+        x = np.arange(len(runs)) + offset
         marks.append(Line.segments(x, low, x, high, models[model], opacity=0.35))
         marks += [Line(x, value, models[model]), Dots(x, value, models[model], 2.5)]
     ticks = {float(i): _when(runs[i]) for i in thinned(len(runs), 4)}

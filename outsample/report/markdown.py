@@ -16,7 +16,9 @@ _MARKUP = re.compile(
 
 
 def leaderboard(result: Result) -> str:
-    return markdown(leaderboard_blocks(result))
+    """The answer goes first, since MLflow folds all but the first lines of a description."""
+    blocks = leaderboard_blocks(result)
+    return markdown(sorted(blocks, key=lambda block: not isinstance(block, Answer)))
 
 
 def markdown(blocks: Iterable[Block]) -> str:

@@ -9,10 +9,6 @@ from outsample.report.scores import Scores
 from outsample.result import Result
 
 _SPREAD = "How the values of single splits vary. This is no confidence interval for the estimate."
-_DIFFERENCES = (
-    "Models meet the same splits, so they are compared split by split. p-values are adjusted for "
-    "the number of pairs (Holm); the 95% intervals are not."
-)
 _SETTLING = (
     "A line that has gone flat needs no more repeats. Repeats remove the luck of the split, not "
     "the uncertainty that comes from a small table."
@@ -52,7 +48,7 @@ def report_page(result: Result) -> str:
             Paragraph(_SPREAD), *charts("spread"), *tables.spread(scores, result.spread)
         ),
         "Paired differences": explained(
-            Paragraph(_DIFFERENCES),
+            Paragraph(words.PAIRING),
             *charts("differences"),
             *tables.differences(scores, result.comparisons, [scores.metric]),
             *tables.differences(scores, result.comparisons, other_metrics),

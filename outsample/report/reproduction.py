@@ -51,6 +51,6 @@ def _yaml(config: Mapping[str, Any]) -> str:
     for key in ("models", "methods"):
         shown[key] = {label: without_blanks(each) for label, each in shown[key].items()}
     yaml, text = YAML(), StringIO()
-    yaml.default_flow_style = None
+    yaml.default_flow_style, yaml.width = None, 1000
     yaml.dump(without_blanks(shown), text)
     return text.getvalue()

@@ -12,7 +12,7 @@ from outsample.report.scores import Scores, interval_text
 from outsample.report.text import count, listed, p_value
 from outsample.result import own_rows
 
-_MODELS_IN_ALL_PAIRS = 6
+_MODELS_IN_ALL_PAIRS = 4
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
 
 

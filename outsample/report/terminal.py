@@ -103,7 +103,7 @@ def _column(cells: Sequence[Cell], longest: int, stacked: bool) -> _Column:
             return [_text(cell.text), *(_text(remark, "dim") for remark in cell.remarks)]
         return [_text(cell.text) + _text(str(cell).removeprefix(cell.text), "dim")]
 
-    return [lines(cells[0], "underline"), *(lines(cell, "") for cell in cells[1:])]
+    return [lines(cells[0], "italic"), *(lines(cell, "") for cell in cells[1:])]
 
 
 def _width(columns: Sequence[_Column]) -> int:

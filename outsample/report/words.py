@@ -11,6 +11,10 @@ from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
 from outsample.report.text import count, listed, p_value
 
+PAIRING = (
+    "The models met the same splits, so their differences are paired. Verdicts and p-values allow "
+    "for the number of pairs (Holm); the 95% intervals do not."
+)
 LEAKS: tuple[Code, ...] = ("target_leak", "duplicate_rows", "repeated_id", "dates_without_time")
 
 

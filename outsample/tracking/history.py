@@ -19,7 +19,10 @@ def read_history(store: Store, experiment: str) -> list[PastRun]:
     finished = f"{role} = '{layout.EVALUATION}' and attributes.status = 'FINISHED'"
     parents = list(store.search(experiment_id, finished))
     if not parents:
-        raise InputError(f'the experiment "{experiment}" has no finished run yet.')
+        raise InputError(
+            f'the experiment "{experiment}" has no finished run of `outsample run`. Studies and '
+            "unfinished runs are left out."
+        )
     children = defaultdict(list)
     for child in store.search(experiment_id, f"{role} = '{layout.ESTIMATE}'"):
         children[child.data.tags[layout.PARENT_TAG]].append(child)

@@ -42,8 +42,9 @@ def evaluation_of(store: Store, run: Run) -> Run:
     if run.data.tags.get(layout.ROLE_TAG) == layout.ESTIMATE:
         run = store.run(run.data.tags[layout.PARENT_TAG])
     name, tags = f"run {run.info.run_id}", run.data.tags
-    if tags.get(layout.ROLE_TAG) != layout.EVALUATION:
-        raise InputError(f"{name} is no evaluation. Give an id that `outsample run` printed.")
+    if (role := tags.get(layout.ROLE_TAG)) != layout.EVALUATION:
+        kind = f"a {role}, not an" if role else "no"
+        raise InputError(f"{name} is {kind} evaluation. Give an id that `outsample run` printed.")
     if tags.get(layout.FORMAT_TAG) != layout.FORMAT:
         raise InputError(f"{name} was written by a later outsample. Upgrade to read it.")
     if run.info.status != "FINISHED":

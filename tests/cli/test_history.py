@@ -58,6 +58,7 @@ def test_another_model_or_metric_can_be_followed(store, history):
     log(store)
     assert "baseline  0.500" in history("weekly", "--model", "baseline", "--metric", "roc_auc")
     assert 'Did you mean "roc_auc"?' in history("weekly", "--metric", "rocauc", code=2)
+    assert "no finished run" in history("Default", code=2)
     assert 'no experiment "daily"' in history("daily", code=2)
 
 

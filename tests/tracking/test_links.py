@@ -54,24 +54,23 @@ def test_the_link_leads_to_the_children_a_chart_and_the_report(page, outsample, 
             for method in ("kfold", "apparent")
             for model in ("lda", MODEL, "baseline")
         ]
-        expect(page.get_by_role("radio", name="Model training")).to_be_checked()
-        headline = page.locator("[role=row][row-index='0'] [col-id$='-roc_auc']")
+        expect(page.get_by_text("Model registry")).to_be_visible()  # not so in the GenAI view
+        headline = page.locator("[role=row][row-index='0'] [col-id='metrics.`roc_auc`']")
         expect(headline).to_be_in_viewport(ratio=1)
         assert f"{float(headline.inner_text()):.3f}" == figure
 
         from_the_top[0].click()
-        parent = page.get_by_role("row", name="Parent run").get_by_role("link")
         page.get_by_role("tab", name="Model metrics").click()
         chart = page.get_by_test_id("experiment-view-compare-runs-card").filter(
             has_text="split/roc_auc"
         )
         chart.scroll_into_view_if_needed()
-        expect(chart.locator(".scatterlayer .js-line")).to_have_count(1)
-        assert chart.locator(".js-plotly-plot").evaluate("plot => plot.data[0].y.length") == 20
+        expect(chart.locator(".scatterlayer .point")).to_have_count(20)
 
         page.get_by_role("tab", name="Overview").click()
-        parent.click()
+        page.get_by_test_id("key-value-Parent run").get_by_role("link").click()
         expect(page.get_by_text(f"lda is best, with roc_auc {figure}")).to_be_visible()
+        page.get_by_text("Show more").click()
         label = page.get_by_role("cell", name=MODEL, exact=True).first
         assert label.evaluate("cell => cell.children.length") == 0
 

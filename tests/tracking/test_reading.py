@@ -29,6 +29,10 @@ def test_what_is_no_finished_evaluation_is_refused_with_the_reason(store):
         read_result(store, "abcdef12")
     with pytest.raises(InputError, match="is no evaluation"):
         read_result(store, store.client.create_run("0").info.run_id)
+    with pytest.raises(InputError, match="is a study"):
+        read_result(
+            store, store.client.create_run("0", tags={"outsample.role": "study"}).info.run_id
+        )
     (store.location.artifacts / logged.run_id / "artifacts" / "rows.parquet").unlink()
     with pytest.raises(RunError, match=r"rows\.parquet"):
         read_result(store, logged.run_id)
