@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from io import TextIOWrapper
 
 from outsample.errors import InputError, RunError
 from outsample.interrupts import Interrupted, prompt_exit
@@ -34,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # another at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label it cannot encode is no failure
     try:
         with prompt_exit():
             code: int = args.run(args)

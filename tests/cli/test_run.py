@@ -158,12 +158,12 @@ def test_a_failed_model_exits_1_and_chatter_stays_off_stdout(outsample):
     assert "chatter from C" in done.stderr
 
 
-def test_a_failed_gate_exits_3_after_printing_the_results(outsample):
-    make_project(outsample.folder, models=["logistic"], gate={"at_least": 0.99})
-    done = outsample("run", "run.yaml", "--no-track")
+def test_a_failed_gate_exits_3_after_printing_the_results_in_any_encoding(outsample):
+    make_project(outsample.folder, models={"größe": "logistic"}, gate={"at_least": 0.99})
+    done = outsample("run", "run.yaml", "--no-track", env={"PYTHONIOENCODING": "ascii"})
     assert done.returncode == 3
     assert "log_loss" in done.stdout
-    assert "gate failed: accuracy of logistic under cv" in done.stderr
+    assert r"gate failed: accuracy of gr\xf6\xdfe under cv" in done.stderr
 
 
 def test_a_terminal_gets_a_progress_bar_with_the_time_left(outsample):
@@ -173,7 +173,7 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left(outsample):
     arguments = ("run", "run.yaml", "--no-track", "--jobs", 1)
     outsample.start(*arguments, stderr=terminal, env={"TERM": "xterm"})
     os.close(terminal)
-    with open(reader, "rb", buffering=0) as screen:
+    with os.fdopen(reader, "rb", buffering=0) as screen:
         wait_for(lambda: re.search(rb"4 of 10 fits.*\d:\d\d left", screen.read(65536)))
 
 

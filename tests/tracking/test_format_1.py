@@ -1,0 +1,55 @@
+"""Every later version must read this store. Never write format_1.zip again; add another.
+
+It holds one run of `baseline` and `logistic` under 4 folds, on 40 rows of two equal classes whose
+one feature gives the label of all but four. mlflow.sql is the database, with STORE_URI for its
+folder.
+"""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+import sqlalchemy
+from mlflow.store.db.utils import _upgrade_db
+
+from outsample.config.schema import GateConfig
+from outsample.gate import make_gate
+from outsample.tracking.history import read_history
+from outsample.tracking.location import locate
+from outsample.tracking.reading import read_result
+from outsample.tracking.reference import find_reference
+from outsample.tracking.store import open_store
+
+
+@pytest.fixture(scope="module")
+def old_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format_1")
+    with ZipFile(Path(__file__).with_name("format_1.zip")) as archive:
+        archive.extractall(folder)
+    location = locate(folder)
+    with closing(sqlite3.connect(location.file)) as database:
+        script = (folder / "mlflow.sql").read_text(encoding="utf-8")
+        database.executescript(script.replace("STORE_URI", folder.as_uri()))
+    _upgrade_db(sqlalchemy.create_engine(location.uri))  # as a user of a later MLflow is told to
+    return open_store(location)
+
+
+def test_its_history_and_result_are_read_and_reported(old_store):
+    (past,) = read_history(old_store, "run")
+    assert (past.rows, past.gate) == (40, "passed")
+    result = read_result(old_store, past.run_id)
+    headlines = result.estimates[result.estimates["headline"]]
+    assert dict(zip(headlines["model"], headlines["value"], strict=True)) == pytest.approx(
+        {"baseline": 0.5, "logistic": 0.9}
+    )
+    assert (len(result.splits), len(result.predictions)) == (2 * 4, 2 * 40)
+    assert "0.900" in result.to_html()
+
+
+def test_it_serves_as_a_gates_reference(old_store):
+    (past,) = read_history(old_store, "run")
+    gate = make_gate(GateConfig(max_drop=0.1), read_result(old_store, past.run_id).about)
+    reference = find_reference(old_store, "run", gate)
+    assert (reference.run_id, reference.value) == (past.run_id, pytest.approx(0.9))
