@@ -96,7 +96,7 @@ def describe_plan(plan: "Plan") -> About:
     }
     if plan.test is not None:
         methods[plan.test_label] = _method(TestSet(), Splits.fixed("single", [plan.test]))
-    name = config.get("name", "outsample")
+    name = str(config.get("name", "outsample"))
     return About(name, data, models, methods, metrics, plan.settings.seed, config)
 
 

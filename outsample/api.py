@@ -11,8 +11,7 @@ from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays
 from outsample.estimates.summary import summarise
 from outsample.fitting.fit import Record
-from outsample.fitting.tally import fit_method
-from outsample.fitting.workers import Workers
+from outsample.fitting.tally import fit_plan
 from outsample.models.kinds import KINDS
 from outsample.plan import Plan, make_plan
 from outsample.result import Result
@@ -74,11 +73,7 @@ def run_plan(
     dask: str | None = None,
     on_record: Callable[[Record], None] | None = None,
 ) -> Result:
-    with Workers(plan, jobs, dask) as workers:
-        tallies = {
-            label: fit_method(plan, label, workers, on_record=on_record) for label in plan.methods
-        }
-    return summarise(plan, tallies)
+    return summarise(plan, fit_plan(plan, jobs, dask, on_record=on_record))
 
 
 def _task_of(settings: Settings) -> Task | None:

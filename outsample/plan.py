@@ -1,7 +1,6 @@
 """The plan: every fit to be done. Making it raises all remaining input errors and fits nothing."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -68,12 +67,11 @@ class Plan:
             label += "_set"
         return label
 
-    def for_test_set(self, model: str) -> "Plan":
-        """The plan that fits one model on all other rows, and scores it on the test set."""
-        assert self.test is not None
-        table, models = Table(self.whole.X), {model: self.models[model]}
-        plan = replace(self, dataset=self.whole, table=table, test=None, models=models)
-        splits = Splits.fixed("single", [self.test])
+    def for_test_set(self, whole: Dataset, test: Block, models: Iterable[str]) -> "Plan":
+        """The plan that scores some of these models on one split of a larger table."""
+        chosen = {label: self.models[label] for label in models}
+        plan = replace(self, dataset=whole, table=Table(whole.X), test=None, models=chosen)
+        splits = Splits.fixed("single", [test])
         method = plan_method(self.test_label, TestSet(), splits, Workspace(plan))
         return replace(plan, methods={method.label: method})
 
@@ -98,7 +96,7 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     for label, method in methods.items():
         with errors_about(f"methods.{label}"):
             splits[label] = _split(method, Source(dataset, folder), settings.seed)
-    _check_fits(sum(map(len, splits.values())) * sum(model.fits for model in models.values()))
+    check_fits(sum(map(len, splits.values())) * sum(model.fits for model in models.values()))
     with errors_about("metrics"):
         metrics = choose_metrics(settings.metrics, dataset, models.values(), splits.values())
 
@@ -144,7 +142,7 @@ def _split(method: Method, source: Source, seed: int) -> Splits:
     return method.split(layout, seed, source)
 
 
-def _check_fits(fits: int) -> None:
+def check_fits(fits: int) -> None:
     if fits > MAX_FITS:
         raise InputError(
             f"this takes {fits:,} fits, past the limit of {MAX_FITS:,}. "

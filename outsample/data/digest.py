@@ -2,7 +2,6 @@
 
 import hashlib
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -26,5 +25,5 @@ def digest(dataset: Dataset) -> str:
         elif part.dtype == object:
             found.update(ascii(part.tolist()).encode())
         else:
-            found.update(np.ascontiguousarray(part).view(np.uint8))
+            found.update(part.tobytes())
     return found.hexdigest()[:32]

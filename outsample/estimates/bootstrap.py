@@ -5,7 +5,7 @@ import numpy as np
 from outsample.fitting.tally import Tally
 from outsample.metrics.catalog import Metric
 from outsample.metrics.no_information import by_permutation
-from outsample.metrics.sample import mean_defined
+from outsample.metrics.sample import count_defined, mean_defined
 
 
 def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]]:
@@ -19,10 +19,7 @@ def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]
     b632 = 0.368 * err + 0.632 * e1
     plus = np.nan if np.isnan(b632) else b632 + _overfitting_term(metric, tally, err, e1)
 
-    def rounds(values: np.ndarray) -> int:
-        return int(np.count_nonzero(~np.isnan(values)))
-
-    held_out = rounds(
+    held_out = count_defined(
         tally.values["test"][metric.error if metric.per_row and metric.error else metric.name]
     )
 
@@ -30,12 +27,15 @@ def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]
         return float(metric.from_mean(loss, tally.truth)), held_out
 
     return {
-        "simple": (mean_defined(all_rows), rounds(all_rows)),
-        "oob": (mean_defined(out_of_bag), rounds(out_of_bag)),
+        "simple": (mean_defined(all_rows), count_defined(all_rows)),
+        "oob": (mean_defined(out_of_bag), count_defined(out_of_bag)),
         "loo_boot": from_loss(e1),
         "b632": from_loss(b632),
         "b632plus": from_loss(plus),
-        "optimism": (apparent + mean_defined(all_rows - resample), rounds(all_rows - resample)),
+        "optimism": (
+            apparent + mean_defined(all_rows - resample),
+            count_defined(all_rows - resample),
+        ),
     }
 
 

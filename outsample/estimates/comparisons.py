@@ -72,9 +72,10 @@ def compare_models(
                     sides = held_out.of(a), held_out.of(b)
                     tests.append(by_row(metric, difference, *sides, held_out.truth, held_out.unit))
                 else:
-                    ratio = test[first].mean() / train[first].mean()
+                    share = test[first].mean() / (test[first] + train[first]).mean()
+                    paired = values[first] - values[second]
                     tests.append(
-                        by_split(difference, values[first] - values[second], summary, ratio)
+                        by_split(difference, paired, summary.design, summary.repeats, share)
                     )
             adjusted = holm([each.p_value for each in tests])
             for pair, difference, each, p in zip(pairs, differences, tests, adjusted, strict=True):

@@ -6,19 +6,35 @@ from functools import cached_property
 import numpy as np
 
 from outsample.arrays import Floats
-from outsample.estimates.resampled import resampled_deviations
-from outsample.estimates.scales import Spread
+from outsample.estimates.resampled import resampled, standard_error
+from outsample.estimates.scales import UNSTABLE, Spread
 from outsample.fitting.tally import Tally
 from outsample.metrics.catalog import Metric
-from outsample.metrics.sample import Sample, mean_defined
+from outsample.metrics.sample import Sample, count_defined, mean_defined
+from outsample.models.model import Model
+from outsample.models.outputs import is_stable
 from outsample.splits.derived import HALVINGS
 from outsample.splits.layout import Layout
+from outsample.splits.methods import Method
+
+
+class NoInterval(Exception):
+    """Says why."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     tally: Tally
     layout: Layout
+    model: Model
+    method: Method
+
+    @property
+    def name(self) -> str:
+        """Which standard error serves."""
+        if self.tally.splits.design in ("single", "loo"):
+            return "test_rows"
+        return str(getattr(self.method, "interval", "corrected_t"))
 
     @cached_property
     def tested(self) -> Layout:
@@ -31,60 +47,64 @@ class Evidence:
         return self.tally.truth.sample(self.tally.first_repeat)
 
     @cached_property
-    def class_rows(self) -> Floats:
-        """Tested rows by class."""
-        return np.bincount(self.tested.y, minlength=self.tally.truth.classes).astype(float)
+    def minority(self) -> int:
+        """Tested rows of the rarest class."""
+        return int(np.bincount(self.tested.y, minlength=self.tally.truth.classes).min())
 
-    def per_split(self, metric: Metric) -> Floats:
-        values = self.tally.values["test"][metric.name]
-        return values[~np.isnan(values)]
+    @property
+    def grouped(self) -> bool:
+        return self.tested.units < self.tested.n
 
-    def folds(self, metric: Metric) -> float:
-        """How many splits of a repeat define the metric."""
-        return len(self.per_split(metric)) / self.tally.splits.repeats
+    def spread(self, metric: Metric) -> Spread:
+        if self.name == "test_rows":
+            fixed = self.method.kind == "test" or (
+                is_stable(self.model.estimator) and not self.model.candidates
+            )
+            spread = Spread(self.row_error(metric), widen=1 if fixed else UNSTABLE)
+        elif self.name == "conservative_z":
+            spread = self._conservative(metric)
+        else:
+            spread = self._corrected(metric)
+        if np.isnan(spread.se) or self.tested.units < 2:
+            raise NoInterval("too few splits or rows define this metric")
+        return spread.of_groups(self.tested.units) if self.grouped else spread
 
-    def corrected(self, metric: Metric) -> Spread | None:
-        """Nadeau and Bengio (2003): the variance of the splits' mean, allowing for their overlap."""
-        values, tally = self.per_split(metric), self.tally
+    def _corrected(self, metric: Metric) -> Spread:
+        """Nadeau and Bengio (2003): the variance of the mean of splits that overlap."""
+        tally, values = self.tally, self.tally.values["test"][metric.name]
+        count = count_defined(values)
         ratio = tally.test_rows.mean() / tally.train_rows.mean()
         if tally.splits.design == "folds":
-            if self.folds(metric) < 2:
-                return None
-            ratio = 1 / (self.folds(metric) - 1)
-        if len(values) < 2:
-            return None
-        return Spread(
-            float(np.sqrt(values.var(ddof=1) * (1 / len(values) + ratio))), len(values) - 1
-        )
+            folds = count / tally.splits.repeats  # those that define the metric
+            ratio = 1 / (folds - 1) if folds >= 2 else np.nan
+        return Spread(standard_error(values) * np.sqrt(1 / max(count, 1) + ratio), count - 1)
 
-    def conservative(self, metric: Metric) -> Spread | None:
+    def _conservative(self, metric: Metric) -> Spread:
         """Nadeau and Bengio (2003): from the differences between disjoint halves of the table."""
         assert self.tally.extra is not None
         halves = self.tally.extra.values["test"][metric.name].reshape(2 * HALVINGS, -1)
         means = np.array([mean_defined(half) for half in halves])
-        variance = mean_defined((means[::2] - means[1::2]) ** 2) / 2
-        return None if np.isnan(variance) else Spread(float(np.sqrt(variance)))
+        return Spread(float(np.sqrt(mean_defined((means[::2] - means[1::2]) ** 2) / 2)))
 
-    def by_rows(self, metric: Metric) -> Spread | None:
-        """From the tested rows as if they were independent, or their groups if there are any."""
-        units = self.tested.units
-        if units < 2:
-            return None
+    def losses(self, metric: Metric) -> Floats:
+        """Each tested row's mean loss."""
+        return self.tally.row_means(metric.name)[self.tally.tested > 0]
+
+    def row_error(self, metric: Metric) -> float:
+        """The standard error if the tested rows, or else their groups, were independent."""
         if metric.per_row:
-            losses = self.tally.row_means(metric.name)[self.tally.tested > 0]
+            losses = self.losses(metric)
             sums = np.bincount(self.tested.unit, losses - losses.mean())
-            se = np.sqrt(units / (units - 1) * np.sum(sums**2)) / len(losses)
-        else:
-            kept = self.sample.predictions
-            values = resampled_deviations(
-                metric, self.tally.truth, kept, self.layout.unit[kept.row]
-            )
-            values = values[~np.isnan(values)]
-            se = values.std(ddof=1) if len(values) > 1 else np.nan
-        return None if np.isnan(se) else Spread(float(se), units - 1)
+            return float(np.sqrt(np.sum(sums**2)) / len(losses))
+        return standard_error(self._resampled[metric.name])
 
-    def kurtosis(self, metric: Metric) -> float:
-        """Of the units' losses: how much a few of them weigh."""
-        losses = self.tally.row_means(metric.name)[self.tally.tested > 0]
-        sums = np.bincount(self.tested.unit, losses - losses.mean())
-        return float(np.mean((sums / sums.std()) ** 4)) if sums.any() else 1.0
+    @cached_property
+    def _resampled(self) -> dict[str, Floats]:
+        kept = self.sample.predictions
+        metrics = [
+            metric
+            for metric in self.tally.metrics
+            if (metric.scale in ("proportion", "correlation") and not metric.per_row)
+            or (metric.scale == "area" and self.tally.splits.design == "single")
+        ]
+        return resampled(metrics, self.tally.truth, kept, self.layout.unit[kept.row])

@@ -1,7 +1,7 @@
 """95% intervals for the loss on new data of the model fitted on all rows.
 
-A method gives a standard error; the metric's scale turns it into bounds. docs/intervals.md gives
-the coverage that was measured for each, which is the reason for every constant here.
+The evidence gives a standard error; the metric's scale turns it into bounds. The constants were
+chosen by simulation, and docs/intervals.md gives the coverage that they reach on other settings.
 """
 
 from collections.abc import Callable
@@ -10,16 +10,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outsample.estimates.evidence import Evidence
-from outsample.estimates.scales import Spread, logarithmic, wilson
-from outsample.fitting.batches import MethodPlan
-from outsample.fitting.tally import Tally
+from outsample.estimates.evidence import Evidence, NoInterval
+from outsample.estimates.scales import (
+    FEWEST_MINORITY_ROWS,
+    TEN_FOLDS,
+    Bounds,
+    Spread,
+    logarithmic,
+    wilson,
+)
 from outsample.metrics.catalog import METRICS, Metric, Scale
 from outsample.metrics.probabilities import EPSILON, true_class_probability
-from outsample.splits.layout import Layout
+from outsample.metrics.sample import mean_defined
+from outsample.models.outputs import counts_votes
 
-Bounds = tuple[float, float]
-SpreadOf = Callable[[Metric], Spread]
+# A sample may hold none of the rare, large mistakes that drive a loss. Allow for this many.
+UNSEEN_MISTAKES = 2
+
+_NONE_FOR = {
+    "apparent": "Scored on its own training rows, so optimistic.",
+    "bootstrap": "No interval: the bootstrap's bias can exceed its spread. kfold gives one.",
+    "rolling": "No interval: errors in time hang together and drift.",
+    "other": "No interval: these splits are neither a k-fold partition nor one hold-out.",
+}
 
 
 class Interval(NamedTuple):
@@ -29,111 +42,108 @@ class Interval(NamedTuple):
     note: str | None = None  # why there is none
 
 
-class _NoInterval(Exception):
-    pass
-
-
-_NONE_FOR = {
-    "apparent": "Scored on its own training rows, so optimistic.",
-    "rolling": "No interval: errors in time hang together and drift, so none covers.",
-    "other": "No interval: these splits are neither a k-fold partition nor one hold-out.",
-}
-
-
-def interval(
-    metric: Metric, rule: str, value: float, tally: Tally, method: MethodPlan, layout: Layout
-) -> Interval:
-    evidence, design = Evidence(tally, layout), method.splits.design
-    wanted = getattr(method.config, "interval", None)
-    if wanted == "none":
+def interval(metric: Metric, value: float, evidence: Evidence) -> Interval:
+    if getattr(evidence.method, "interval", None) == "none":
         return Interval()
-    if design in _NONE_FOR:
-        return Interval(note=_NONE_FOR[design])
-    if metric.scale is None:
-        return Interval(note="No interval is known to cover for this metric.")
-    if design == "bootstrap" and rule not in ("loo_boot", "oob"):
-        return Interval(note=f"No interval: {rule} is too biased for one to cover.")
-    if wanted == "conservative_z":
-        name, source = wanted, evidence.conservative
-    elif design in ("single", "loo"):
-        name, source = "test_rows", evidence.by_rows
-    else:
-        name, source = "corrected_t", evidence.corrected
-
-    def spread_of(metric: Metric) -> Spread:
-        if (spread := source(metric)) is None:
-            raise _NoInterval("too few splits or rows define this metric")
-        return spread
-
+    if note := _NONE_FOR.get(evidence.tally.splits.design):
+        return Interval(note=note)
     try:
-        low, high = _SCALES[metric.scale](metric, value, spread_of, evidence)
-    except _NoInterval as reason:
+        if metric.scale is None:
+            raise NoInterval("none is known to cover for this metric")
+        low, high = _SCALES[metric.scale](metric, value, evidence)
+    except NoInterval as reason:
         return Interval(note=f"No interval: {reason}.")
-    return Interval(max(low, metric.range[0]), min(high, metric.range[1]), name)
+    return Interval(max(low, metric.range[0]), min(high, _ceiling(metric, evidence)), evidence.name)
 
 
-def _proportion(metric: Metric, value: float, spread_of: SpreadOf, evidence: Evidence) -> Bounds:
+def _ceiling(metric: Metric, evidence: Evidence) -> float:
+    return 1 if metric.name == "brier" and evidence.tally.truth.classes == 2 else metric.range[1]
+
+
+def _on_rows(spread: Spread) -> Spread:
+    """For metrics of rare rows or large losses."""
+    return replace(spread, df=min(spread.df, TEN_FOLDS)) if np.isfinite(spread.df) else spread
+
+
+def _proportion(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+    """There are no more trials than rows in the denominator; of several, their harmonic mean."""
     most = float(evidence.tested.n)
     if metric.fractions:
-        rows = np.maximum(metric.fractions(evidence.sample)[1][0], 0.5)
-        rows = rows * evidence.tested.n / len(evidence.sample.y)
-        most = len(rows) ** 2 / np.sum(1 / rows)
-    return wilson(value, spread_of(metric), most)
+        sample = evidence.sample
+        shares = np.maximum(metric.fractions(sample)[1][0], 0.5) / max(len(sample.y), 1)
+        most *= len(shares) ** 2 / np.sum(1 / shares)
+    return wilson(value, evidence.spread(metric), most)
 
 
-def _area(metric: Metric, value: float, spread_of: SpreadOf, evidence: Evidence) -> Bounds:
-    return wilson(value, spread_of(metric), min(evidence.tested.n, 3 * evidence.class_rows.min()))
+def _few_trials(evidence: Evidence) -> float:
+    return max(1, min(evidence.tested.n, 3 * evidence.minority))
 
 
-def _correlation(metric: Metric, value: float, spread_of: SpreadOf, evidence: Evidence) -> Bounds:
-    spread = spread_of(metric)
-    most = min(evidence.tested.n, 3 * evidence.class_rows.min())
-    low, high = wilson((value + 1) / 2, replace(spread, se=spread.se / 2), most)
+def _area(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+    if evidence.tally.splits.design == "loo":
+        raise NoInterval("leave-one-out biases this metric")
+    spread = _on_rows(evidence.spread(metric))
+    if metric.name == "roc_auc":
+        return wilson(value, spread, _few_trials(evidence))
+    if evidence.minority < FEWEST_MINORITY_ROWS:
+        raise NoInterval(f"a class has under {FEWEST_MINORITY_ROWS} tested rows")
+    # Small test sets overstate average precision; pooling them does not.
+    pooled = min(value, mean_defined(evidence.tally.pooled[metric.name]))
+    most = _few_trials(evidence) / 2
+    return wilson(pooled, spread, most)[0], wilson(value, spread, most)[1]
+
+
+def _correlation(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+    spread = evidence.spread(metric)
+    low, high = wilson((value + 1) / 2, replace(spread, se=spread.se / 2), _few_trials(evidence))
     return 2 * low - 1, 2 * high - 1
 
 
-def _with_row_floor(metric: Metric, spread_of: SpreadOf, evidence: Evidence) -> Spread:
-    spread, rows = spread_of(metric), evidence.by_rows(metric)
-    df = evidence.folds(metric) - 1 if evidence.tally.splits.design == "folds" else spread.df
-    return Spread(max(spread.se, rows.se if rows else 0), df)
+def _relative(metric: Metric, evidence: Evidence) -> Spread:
+    """A loss's standard error as a share of it. Rows set a floor: stratifying hides some."""
+    tally = evidence.tally
+    size = tally.row_sums[metric.name].sum() / tally.tested.sum()
+    if not size > 0:
+        raise NoInterval("every prediction is exact")
+    spread = _on_rows(evidence.spread(metric))
+    se = max(spread.se, evidence.row_error(metric)) / size
+    return replace(spread, se=se, df=min(spread.df, evidence.tested.units - 1))
 
 
-def _probability_loss(
-    metric: Metric, value: float, spread_of: SpreadOf, evidence: Evidence
-) -> Bounds:
-    spread = _with_row_floor(metric, spread_of, evidence)
-    if np.isin(evidence.sample.proba, (0, 1)).any():
-        ceiling = (
-            1 if metric.name == "brier" and evidence.tally.truth.classes == 2 else metric.range[1]
-        )
-        low, high = wilson(
-            value / ceiling, replace(spread, se=spread.se / ceiling), evidence.tested.n
-        )
+def _probability_loss(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+    sample, ceiling, n = evidence.sample, _ceiling(metric, evidence), evidence.tested.n
+    if np.isin(sample.proba, (0, 1)).all():  # the loss is an error rate times its ceiling
+        spread = evidence.spread(metric)
+        low, high = wilson(value / ceiling, replace(spread, se=spread.se / ceiling), n)
         return low * ceiling, high * ceiling
-    return logarithmic(value, spread)
+    zeros = (
+        counts_votes(evidence.model.estimator) or (true_class_probability(sample) < EPSILON).any()
+    )
+    mistake = ceiling if zeros else min(ceiling, -np.log(0.05))
+    low, high = logarithmic(value, _relative(metric, evidence))
+    return low, high + UNSEEN_MISTAKES * mistake / n
 
 
-def _error(metric: Metric, value: float, spread_of: SpreadOf, evidence: Evidence) -> Bounds:
+def _error(metric: Metric, value: float, evidence: Evidence) -> Bounds:
     if metric.name == "rmse":
-        low, high = _error(METRICS["mse"], value**2, spread_of, evidence)
+        low, high = _error(METRICS["mse"], value**2, evidence)
         return low**0.5, high**0.5
-    if value <= 0:
-        raise _NoInterval("every prediction is exact")
-    return logarithmic(value, _with_row_floor(metric, spread_of, evidence))
+    spread, losses = _relative(metric, evidence), evidence.losses(metric)
+    # A sample whose errors look more even than normal ones has mostly been lucky.
+    normal = np.sqrt((2 if metric.name == "mse" else np.pi / 2 - 1) / len(losses))
+    low, high = logarithmic(value, replace(spread, se=max(spread.se, normal)))
+    return low, high + UNSEEN_MISTAKES * losses.max() / len(losses)
 
 
-def _explained(metric: Metric, value: float, spread_of: SpreadOf, evidence: Evidence) -> Bounds:
-    error = METRICS[metric.error]
-    size = evidence.tally.row_sums[error.name].sum() / evidence.tally.tested.sum()
-    if value >= 1 or size <= 0:
-        raise _NoInterval("every prediction is exact")
-    spread = _with_row_floor(error, spread_of, evidence)
-    se = np.sqrt((spread.se / size) ** 2 + 2 / evidence.tested.units)
-    low, high = logarithmic(1 - value, replace(spread, se=se * (1 - value)))
+def _explained(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+    """On the log of the error over the reference's, which itself varies by about 2 / n."""
+    spread = _relative(METRICS[metric.error], evidence)
+    se = float(np.sqrt(spread.se**2 + 2 / evidence.tested.units))
+    low, high = logarithmic(1 - value, replace(spread, se=se))
     return 1 - high, 1 - low
 
 
-_SCALES: dict[Scale, Callable[[Metric, float, SpreadOf, Evidence], Bounds]] = {
+_SCALES: dict[Scale, Callable[[Metric, float, Evidence], Bounds]] = {
     "proportion": _proportion,
     "area": _area,
     "correlation": _correlation,

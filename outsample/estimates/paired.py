@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, stdtr
 
-from outsample.about import MethodSummary
 from outsample.arrays import Floats, Ints
-from outsample.estimates.resampled import resampled_deviations
-from outsample.estimates.scales import Spread
+from outsample.estimates.resampled import resampled, standard_error
+from outsample.estimates.scales import FEWEST_MINORITY_ROWS, TEN_FOLDS, UNSTABLE, Spread
 from outsample.metrics.catalog import Metric
-from outsample.metrics.sample import Predictions, Truth
+from outsample.metrics.sample import Predictions, Truth, count_defined
+from outsample.splits.recipe import Design
 
 
 class Test(NamedTuple):
@@ -20,49 +20,49 @@ class Test(NamedTuple):
     name: str | None = None
 
 
-def by_split(difference: float, per_split: Floats, method: MethodSummary, ratio: float) -> Test:
-    """A t test whose variance allows for overlapping training sets (Nadeau and Bengio 2003).
+def by_split(
+    difference: float, per_split: Floats, design: Design, repeats: int, share: float
+) -> Test:
+    """A t test that allows for overlapping training sets, after Nadeau and Bengio (2003).
 
-    `ratio` is test rows to training rows. Repeats of a k-fold reuse the same rows, so they steady
-    the estimate of the variance but do not shrink it.
+    Its variance is s2 (1 / K + 1 / (K - 1)), where a split tests 1 / K of the rows: `share`.
+    Repeats reuse the same rows, so they steady s2 but do not shrink the variance.
     """
-    defined = per_split[~np.isnan(per_split)]
-    if method.design == "folds":
-        count = len(defined) / method.repeats
-        ratio = 1 / max(count - 1, 1)
-    elif method.design == "subsamples":
-        count = len(defined)
+    count = count_defined(per_split)
+    if design == "folds" and count >= 2 * repeats:
+        share, df = repeats / count, count / repeats - 1  # of the folds that define the metric
+    elif design == "subsamples" and count >= 2:
+        df = min(count - 1, TEN_FOLDS)
     else:
         return Test()
-    if count < 2:
-        return Test()
-    se = float(np.sqrt(defined.var(ddof=1) * (1 / count + ratio)))
-    return _t_test(difference, Spread(se, count - 1), "corrected_t")
+    se = standard_error(per_split) * np.sqrt(max(share, 1 / count) + share / (1 - share))
+    return _t_test(difference, Spread(se, df), "corrected_t")
 
 
 def by_row(
     metric: Metric, difference: float, a: Predictions, b: Predictions, truth: Truth, unit: Ints
 ) -> Test:
-    """For one split: exact McNemar (1947) for accuracy, else a paired bootstrap of the test rows."""
-    units = len(np.unique(unit))
-    if metric.needs == "estimator" or units < 2:
+    """For one split: exact McNemar (1947) for accuracy, else a paired bootstrap of the rows."""
+    units, y = len(np.unique(unit)), truth.y[a.row]
+    rare = truth.classes and np.bincount(y, minlength=truth.classes).min() < FEWEST_MINORITY_ROWS
+    if metric.needs == "estimator" or units < 2 or (rare and not metric.per_row):
         return Test()
-    paired = np.subtract(*(resampled_deviations(metric, truth, side, unit) for side in (a, b)))
-    paired = paired[~np.isnan(paired)]
-    if len(paired) < 2:
-        return Test()
-    test = _t_test(difference, Spread(float(paired.std(ddof=1)), units - 1), "paired_bootstrap")
-    if metric.name != "accuracy" or units < len(unit):
+    first, second = (resampled([metric], truth, side, unit)[metric.name] for side in (a, b))
+    spread = Spread(standard_error(first - second), units - 1, UNSTABLE)
+    if units < len(unit):
+        return _t_test(difference, spread.of_groups(units), "paired_bootstrap")
+    test = _t_test(difference, spread, "paired_bootstrap")
+    if metric.name != "accuracy":
         return test
-    right_a, right_b = (side.value == truth.y[side.row] for side in (a, b))
-    only_a, only_b = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
+    only_a = np.count_nonzero((a.value == y) & (b.value != y))
+    only_b = np.count_nonzero((a.value != y) & (b.value == y))
     p_value = min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
     return test._replace(p_value=p_value, name="mcnemar")
 
 
 def _t_test(difference: float, spread: Spread, name: str) -> Test:
-    if spread.se <= 1e-12 * abs(difference):  # no variation to judge the difference by
+    if not spread.se > 1e-12 * abs(difference):  # no variation to judge by
         return Test()
     half = spread.quantile * spread.se
-    p_value = 2 * float(stdtr(spread.df, -abs(difference) / spread.se))
+    p_value = 2 * float(stdtr(spread.df, -abs(difference) / (spread.se * spread.widen)))
     return Test(difference - half, difference + half, p_value, name)

@@ -7,7 +7,7 @@ import numpy as np
 from outsample.estimates.bootstrap import bootstrap_rules
 from outsample.fitting.tally import Tally
 from outsample.metrics.catalog import Metric
-from outsample.metrics.sample import mean_defined
+from outsample.metrics.sample import count_defined, mean_defined
 
 
 class Figure(NamedTuple):
@@ -18,7 +18,7 @@ class Figure(NamedTuple):
 def figures(metric: Metric, tally: Tally, wanted: str | None) -> tuple[dict[str, Figure], str]:
     """Each rule's figure, and the headline rule. `wanted` is a bootstrap's `headline`."""
     values = tally.values["test"][metric.name]
-    mean = Figure(mean_defined(values), int(np.count_nonzero(~np.isnan(values))))
+    mean = Figure(mean_defined(values), count_defined(values))
     if metric.needs == "estimator":
         return {"mean": mean}, "mean"
     if tally.splits.design == "bootstrap":

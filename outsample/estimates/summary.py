@@ -7,15 +7,15 @@ import pandas as pd
 from outsample.estimates.comparisons import compare_models
 from outsample.estimates.ranking import ranked_models
 from outsample.estimates.tables import (
-    Entry,
+    entries_of,
     estimate_rows,
     predictions_table,
     rows_table,
     splits_table,
 )
 from outsample.findings.fitted import fitted_findings
-from outsample.fitting.tally import Tally, fit_method
-from outsample.fitting.workers import Checkpoint, Workers
+from outsample.fitting.tally import Tally, fit_plan
+from outsample.fitting.workers import Checkpoint
 from outsample.plan import Plan
 from outsample.result import Result
 
@@ -25,16 +25,13 @@ def summarise(
 ) -> Result:
     """`tallies` go by method and model. The best model is scored on the test set here, once."""
     about = plan.about
-    entries = [
-        Entry(method, tally, plan.dataset)
-        for label, method in plan.methods.items()
-        for tally in tallies[label].values()
-    ]
+    entries = entries_of(plan, tallies)
     found = [row for entry in entries for row in estimate_rows(entry, plan.metrics)]
     estimates = pd.DataFrame(found)
     ranking = ranked_models(about, estimates)
     if plan.test is not None and ranking:
-        entries.append(_on_test_set(plan.for_test_set(ranking[0]), checkpoint))
+        final = plan.for_test_set(plan.whole, plan.test, ranking[:1])
+        entries += entries_of(final, fit_plan(final, jobs=1, checkpoint=checkpoint))
         estimates = pd.DataFrame(found + estimate_rows(entries[-1], plan.metrics))
     splits = splits_table(entries, plan.metrics)
     predictions, rows = predictions_table(entries), rows_table(entries)
@@ -53,10 +50,3 @@ def summarise(
         ),
         plan.digest,
     )
-
-
-def _on_test_set(plan: Plan, checkpoint: Checkpoint | None) -> Entry:
-    (method,) = plan.methods.values()
-    with Workers(plan, jobs=1) as workers:
-        (tally,) = fit_method(plan, method.label, workers, checkpoint).values()
-    return Entry(method, tally, plan.dataset)

@@ -9,12 +9,15 @@ import pandas as pd
 
 from outsample.arrays import Array
 from outsample.data.dataset import Dataset
+from outsample.estimates.evidence import Evidence
 from outsample.estimates.intervals import Interval, interval
 from outsample.estimates.ranking import too_many_failed
 from outsample.estimates.rules import figures
 from outsample.fitting.batches import MethodPlan
 from outsample.fitting.tally import Tally
 from outsample.metrics.catalog import Metric
+from outsample.models.model import Model
+from outsample.plan import Plan
 from outsample.splits.layout import Layout
 
 
@@ -22,6 +25,7 @@ from outsample.splits.layout import Layout
 class Entry:
     """One model under one method, with the rows that the method split."""
 
+    model: Model
     method: MethodPlan
     tally: Tally
     dataset: Dataset
@@ -31,8 +35,17 @@ class Entry:
         return too_many_failed(len(self.tally.errors), len(self.method.splits))
 
 
+def entries_of(plan: Plan, tallies: Mapping[str, Mapping[str, Tally]]) -> list[Entry]:
+    return [
+        Entry(plan.models[model], method, tally, plan.dataset)
+        for label, method in plan.methods.items()
+        for model, tally in tallies[label].items()
+    ]
+
+
 def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any]]:
-    tally, method, layout = entry.tally, entry.method, Layout.of(entry.dataset)
+    tally, method = entry.tally, entry.method
+    evidence = Evidence(tally, Layout.of(entry.dataset), entry.model, method.config)
     rows = []
     for metric in metrics:
         rules, headline = figures(metric, tally, getattr(method.config, "headline", None))
@@ -43,7 +56,7 @@ def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any
             elif np.isnan(value):
                 bounds = Interval(note=_why_undefined(metric, tally))
             elif rule == headline:
-                bounds = interval(metric, rule, value, tally, method, layout)
+                bounds = interval(metric, value, evidence)
             rows.append(
                 {
                     "model": tally.label,

@@ -80,8 +80,11 @@ def _separable(model: Model, entries: Sequence[Entry]) -> Iterator[Finding]:
     separated = np.concatenate([entry.tally.separated for entry in entries])
     if not separated.any():
         return
-    start = f"{model.label} separates the classes perfectly in {separated.sum()} of {len(separated)} training sets."
-    if np.isinf(getattr(model.estimator, "C", 1)):
+    start = (
+        f"{model.label} separates the classes perfectly in {separated.sum()} of "
+        f"{len(separated)} training sets."
+    )
+    if model.unpenalised:
         yield Finding(
             "separable",
             f"{start} Without a penalty its probabilities there are 0 or 1, and depend on the "
@@ -135,9 +138,9 @@ def _heavy_tails(label: str, entry: Entry) -> Iterator[Finding]:
         worst = np.sort(squares)[::-1][: max(1, len(squares) // 100)]
         yield Finding(
             "heavy_tails",
-            f"The worst {len(worst)} of {len(squares)} rows make up {worst.sum() / squares.sum():.0%} "
-            f"of the squared error of {label}. With such errors, intervals for rmse, mse and r2 "
-            "can be too narrow; mae is steadier.",
+            f"The worst {len(worst)} of {len(squares)} rows make up "
+            f"{worst.sum() / squares.sum():.0%} of the squared error of {label}. With such errors, "
+            "intervals for rmse, mse and r2 can be too narrow; mae is steadier.",
             entry.dataset.target,
         )
 

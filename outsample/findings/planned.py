@@ -76,12 +76,16 @@ def _starved_classes(plan: "Plan", method: MethodPlan) -> Iterator[Finding]:
         cause = "has under half of its share of the test rows"
     if starved.any():
         label = int(starved.sum(axis=0).argmax())
+        where = f"{starved[:, label].sum()} of {len(block)} splits" + " looked at" * (
+            repeats < splits.repeats
+        )
         unstratified = splits.resolved.get("stratify") is False
         yield Finding(
             "starved_class",
-            f"Under {method.label}, the class {quoted([dataset.classes[label]])} {cause} in "
-            f"{starved[:, label].sum()} of {'the first ' * (repeats < splits.repeats)}{len(block)} "
-            f"splits, which distorts the figures. {'Set stratify: true' if unstratified else 'Add rows of it'}.",
+            f"Under {method.label}, the class {quoted([dataset.classes[label]])} {cause}"
+            + f" in {where}" * (len(splits) > 1)
+            + ", which distorts the figures."
+            + " Set stratify: true." * unstratified,
             dataset.target,
         )
 
@@ -100,8 +104,8 @@ def _leave_one_out(plan: "Plan", method: MethodPlan) -> Iterator[Finding]:
     if np.ptp(largest) <= 1 and any(model.kind == "baseline" for model in plan.models.values()):
         yield Finding(
             "loo_baseline",
-            f"Under {method.label}, leaving a row out makes its class the minority, so the baseline "
-            "scores far below chance. Use kfold to judge against the baseline.",
+            f"Under {method.label}, leaving a row out makes its class the minority, so the "
+            "baseline scores far below chance. Use kfold to judge against the baseline.",
         )
 
 

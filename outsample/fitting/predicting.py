@@ -10,7 +10,7 @@ from outsample.arrays import Bools, Ints
 from outsample.data.dataset import take_rows
 from outsample.errors import one_line
 from outsample.fitting.training import Training
-from outsample.fitting.warning_log import counted
+from outsample.fitting.warning_log import noted
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.sample import Predictions
 from outsample.models.model import Model
@@ -84,11 +84,14 @@ def predict(space: Workspace, outcomes: Sequence[Outcome], block: Block, asked: 
     for i, fits in sorted(todo.items()):
         training = Training(space, block.train(i), asked.test(i))
         for outcome, model in fits:
-            try:
-                with counted(outcome.warnings):
+            with noted() as warned:
+                try:
                     _refit(outcome, model, training, i, block, asked)
-            except Exception as error:
-                outcome.errors[i] = one_line(error)
+                except Exception as error:
+                    outcome.errors[i] = one_line(error)
+            # Separable classes have a finding that says more than the solver's complaints do.
+            if not (outcome.separated[i] and model.unpenalised):
+                outcome.warnings.update(sorted(warned))
 
 
 def _solve(shortcut: Shortcut, sets: TrainingSets, model: Model) -> Solved:

@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from outsample.arrays import Floats
 from outsample.fitting.fit import Record
+from outsample.fitting.workers import Checkpoint, Workers
 from outsample.fitting.workspace import Workspace
 from outsample.limits import MAX_KEPT_PREDICTIONS
 from outsample.metrics.sample import Predictions, ratio
+from outsample.plan import Plan
 from outsample.splits.recipe import Splits
-
-if TYPE_CHECKING:
-    from outsample.fitting.workers import Checkpoint, Workers
-    from outsample.plan import Plan
 
 
 class Tally:
@@ -103,10 +100,10 @@ class Tally:
 
 
 def fit_method(
-    plan: "Plan",
+    plan: Plan,
     label: str,
-    workers: "Workers",
-    checkpoint: "Checkpoint | None" = None,
+    workers: Workers,
+    checkpoint: Checkpoint | None = None,
     on_record: Callable[[Record], None] | None = None,
 ) -> dict[str, Tally]:
     """Run one method's batches, and tally them by model."""
@@ -122,3 +119,17 @@ def fit_method(
         if on_record:
             on_record(record)
     return tallies
+
+
+def fit_plan(
+    plan: Plan,
+    jobs: int | None = -1,
+    dask: str | None = None,
+    checkpoint: Checkpoint | None = None,
+    on_record: Callable[[Record], None] | None = None,
+) -> dict[str, dict[str, Tally]]:
+    """Every method's tallies."""
+    with Workers(plan, jobs, dask) as workers:
+        return {
+            label: fit_method(plan, label, workers, checkpoint, on_record) for label in plan.methods
+        }

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
 
 from outsample.arrays import Features, Ints
 from outsample.data.dataset import take_rows
@@ -58,16 +57,14 @@ class Training:
         return train.copy(), asked.copy()  # the estimator may write to what it is given
 
     def fit(self, model: Model, X: Features) -> Any:
-        # A kind's estimator has never been fitted, so a copy is a clone at a fifth of the cost.
-        estimator = deepcopy(model.estimator) if model.built_in else clone(model.estimator)
+        # The plan's estimator is a clone that is never fitted, and copying it is quicker.
+        estimator = deepcopy(model.estimator)
         if names := self.space.own_splitting(model):
             estimator.set_params(**self._inner_splitting(names))
-        # Its parameters were checked by the plan, and preprocessing leaves only finite numbers.
-        checked = model.built_in and model.preprocess
-        with config_context(
-            assume_finite=checked or None, skip_parameter_validation=checked or None
-        ):
-            X, options = unchecked(estimator, X) if checked else (X, {})
+        # The plan has checked its parameters, and preprocessing leaves only finite numbers.
+        finite = model.built_in and model.preprocess
+        with config_context(assume_finite=finite or None, skip_parameter_validation=True):
+            X, options = unchecked(estimator, X) if finite else (X, {})
             estimator.fit(X, self.space.dataset.y[self.rows], **options)
         return estimator
 

@@ -2,7 +2,6 @@
 
 import threading
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -36,14 +35,13 @@ def intercepted() -> Iterator[None]:
 
 
 @contextmanager
-def counted(counts: Counter[str]) -> Iterator[None]:
-    """Count each warning of this thread once, within `intercepted`."""
+def noted() -> Iterator[set[str]]:
+    """This thread's warnings, within `intercepted`."""
     _thread.seen = seen = set[str]()
     try:
-        yield
+        yield seen
     finally:
         _thread.seen = None
-        counts.update(sorted(seen))
 
 
 def _note(message: Warning | str, *where: Any, **more: Any) -> None:

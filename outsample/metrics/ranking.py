@@ -27,7 +27,8 @@ def average_precision(sample: Sample) -> Floats:
         below, _ = _earlier(segment, positives + negatives, sample.count)
         precision = (all_positives[segment] - missed) / (sample.size[segment] - below)
         total = np.bincount(segment, positives * precision, sample.count)
-        averages.append(ratio(total, all_positives))
+        # Without negatives there is nothing to rank, and any model would score 1.
+        averages.append(ratio(total, all_positives * (all_positives < sample.size)))
     return np.asarray(np.mean(averages, axis=0))
 
 

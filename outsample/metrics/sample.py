@@ -117,6 +117,10 @@ def ratio(numerator: Array | float, denominator: Array | float) -> Floats:
     return np.asarray(numerator / np.where(denominator == 0, np.nan, denominator))
 
 
+def count_defined(values: Floats) -> int:
+    return int(np.count_nonzero(~np.isnan(values)))
+
+
 def mean_defined(values: Floats) -> float:
     defined = values[~np.isnan(values)]
     return float(defined.mean()) if len(defined) else np.nan

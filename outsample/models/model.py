@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import prod
+from math import inf, prod
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,10 @@ class Model:
     def text(self) -> str:
         """The estimator in one line."""
         return str(describe(self.estimator))
+
+    @property
+    def unpenalised(self) -> bool:
+        return getattr(self.estimator, "C", None) == inf
 
     @property
     def fits(self) -> int:

@@ -10,13 +10,24 @@ from outsample.arrays import Array, Features, Floats, Ints
 
 # scikit-learn's classifiers whose probability, for two classes, is the sigmoid of their score,
 _SIGMOID = {"LogisticRegression", "LinearDiscriminantAnalysis", "HistGradientBoostingClassifier"}
-# and all those that predict their most probable class.
-_MOST_PROBABLE = _SIGMOID | {
+# those whose probabilities are shares of votes,
+_VOTING = {
     "DecisionTreeClassifier",
     "ExtraTreesClassifier",
-    "GaussianNB",
     "KNeighborsClassifier",
     "RandomForestClassifier",
+}
+# and all those that predict their most probable class.
+_MOST_PROBABLE = _SIGMOID | _VOTING | {"GaussianNB"}
+# Estimators that hardly change when a few training rows do.
+_STABLE = {
+    "DummyClassifier",
+    "DummyRegressor",
+    "GaussianNB",
+    "LinearDiscriminantAnalysis",
+    "LinearRegression",
+    "LogisticRegression",
+    "Ridge",
 }
 
 
@@ -43,8 +54,19 @@ def sklearn_name(estimator: Any) -> str | None:
     return kind.__name__ if kind.__module__.startswith("sklearn.") else None
 
 
+def is_stable(estimator: Any) -> bool:
+    return sklearn_name(estimator) in _STABLE
+
+
+def counts_votes(estimator: Any) -> bool:
+    """Whether it can give the true class a probability of exactly 0."""
+    if isinstance(estimator, Pipeline):
+        return counts_votes(estimator[-1])
+    return sklearn_name(estimator) in _VOTING
+
+
 def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, bool]]:
-    """X and the options with which a tree skips its input checks: half its time on a small table."""
+    """X and options with which a tree skips its input checks: half its time on a small table."""
     if (
         sklearn_name(estimator) in ("DecisionTreeClassifier", "DecisionTreeRegressor")
         and estimator.criterion != "poisson"

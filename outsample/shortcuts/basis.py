@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from outsample.arrays import Array, Floats, Ints
+from outsample.arrays import Array, Floats
 from outsample.models.preprocess import Encoded, Scaling
 
 
@@ -23,7 +23,7 @@ class Basis:
     matrix: Floats
     width: int
     numbers: slice
-    gaps: Ints  # the feature that each flag belongs to
+    gaps: slice  # the numbers that have flags
     scale: Floats  # of the number columns, in the table's units
     y: Array
     classes: int
@@ -34,18 +34,17 @@ class Basis:
         whole = Scaling.learn(table)
         # A column that never varies tells no model anything.
         varies = np.fmin.reduce(table.numbers, axis=0) < np.fmax.reduce(table.numbers, axis=0)
-        scale, mean = whole.scale[varies], whole.mean[varies]
-        numbers = (table.numbers[:, varies] - mean) / scale
-        missing = np.isnan(numbers)
-        gaps = np.flatnonzero(missing.any(axis=0))
-        levels = 1 + numbers.shape[1]
-        width = levels + int(table.starts[-1])
-        matrix = np.zeros((len(y), width + len(gaps)))
+        has_gaps = np.isnan(table.numbers).any(axis=0)
+        order = np.r_[np.flatnonzero(varies & has_gaps), np.flatnonzero(varies & ~has_gaps)]
+        flags, levels = np.count_nonzero(varies & has_gaps), 1 + len(order)
+        width, numbers, gaps = levels + int(table.starts[-1]), slice(1, levels), slice(1, 1 + flags)
+        matrix = np.zeros((len(y), width + flags))
         matrix[:, 0] = 1
-        matrix[:, 1:levels] = np.where(missing, 0, numbers)
+        matrix[:, numbers] = (table.numbers[:, order] - whole.mean[order]) / whole.scale[order]
+        matrix[:, width:] = missing = np.isnan(matrix[:, gaps])
+        matrix[:, gaps][missing] = 0
         np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
-        matrix[:, width:] = missing[:, gaps]
-        return cls(matrix, width, slice(1, levels), gaps + 1, scale, y, classes)
+        return cls(matrix, width, numbers, gaps, whole.scale[order], y, classes)
 
     @cached_property
     def powers(self) -> tuple[Floats, Floats]:
@@ -72,7 +71,7 @@ class Basis:
         One-hot levels and the intercept make one. Adding this to a singular system settles
         coefficients that no prediction depends on.
         """
-        whole = np.setdiff1d(np.arange(self.width), self.gaps)
+        whole = np.delete(np.arange(self.width), self.gaps)
         _, values, vectors = np.linalg.svd(np.linalg.qr(self.matrix[:, whole], mode="r"))
         null = vectors[np.count_nonzero(values > 1e-12 * values[0]) :]
         projector = np.zeros((self.width, self.width))

@@ -20,7 +20,7 @@ def neighbours(sets: TrainingSets, estimator: Any, scaled: bool) -> Solved:
     near = np.argpartition(distance, looked_at - 1, axis=1)[:, :looked_at]
     distance = np.take_along_axis(distance, near, axis=1)
     order = np.argsort(distance, axis=1)
-    near, distance = (np.take_along_axis(each, order, axis=1) for each in (near, distance))
+    near, distance = np.take_along_axis(near, order, 1), np.take_along_axis(distance, order, 1)
     copies, y = weights[owner[:, None], near], basis.y[near]
     votes = np.clip(k - (np.cumsum(copies, axis=1) - copies), 0, copies)
 

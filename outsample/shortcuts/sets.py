@@ -32,7 +32,7 @@ class Imputation:
     def features(self, sums: Floats) -> Floats:
         """... x splits x columns, as ... x splits x features."""
         width, gaps = self.basis.width, self.basis.gaps
-        if not len(gaps):
+        if not self.fill.size:
             return sums
         folded = sums[..., :width].copy()
         folded[..., gaps] += sums[..., width:] * self.fill
@@ -40,15 +40,24 @@ class Imputation:
 
     def columns(self, coefficients: Floats) -> Floats:
         """The reverse, for coefficients."""
-        if not len(self.basis.gaps):
+        if not self.fill.size:
             return coefficients
         flags = coefficients[..., self.basis.gaps] * self.fill
         return np.concatenate([coefficients, flags], axis=-1)
 
     def gram(self, grams: Floats) -> Floats:
-        """Splits x columns x columns, as splits x features x features."""
-        once = self.features(grams.transpose(1, 0, 2))
-        return self.features(once.transpose(2, 1, 0)).transpose(1, 0, 2)
+        """Columns x columns, for each split or for all, as splits x features x features."""
+        width, gaps, fill = self.basis.width, self.basis.gaps, self.fill
+        folded = np.empty((len(fill), width, width))
+        folded[:] = grams[..., :width, :width]
+        if fill.size:
+            crossed = grams[..., :width, width:] * fill[:, None, :]
+            folded[:, :, gaps] += crossed
+            folded[:, gaps, :] += crossed.mT
+            folded[:, gaps, gaps] += (
+                grams[..., width:, width:] * fill[:, None, :] * fill[:, :, None]
+            )
+        return folded
 
     def take(self, splits: Ints | Bools) -> "Imputation":
         return Imputation(self.basis, self.fill[splits])
@@ -140,12 +149,15 @@ class TrainingSets:
         block, matrix = self.block, self.basis.matrix
         if block.trains is not None:
             return self.imputation.gram(grams(matrix, block.trains))
-        if len(block.tested) == len(block):
-            rows = matrix[block.tested]
-            held_out = rows[:, :, None] * rows[:, None, :]
-        else:
+        if len(block.tested) > len(block):
             held_out = grams(matrix, np.split(block.tested, block.bounds[1:-1]))
-        return self.imputation.gram(np.subtract(self.basis.gram, held_out, out=held_out))
+            return self.imputation.gram(self.basis.gram - held_out)
+        row, gram = (
+            self.imputation.features(matrix[block.tested]),
+            self.imputation.gram(self.basis.gram),
+        )
+        gram -= row[:, :, None] * row[:, None, :]
+        return gram
 
     @cached_property
     def target_products(self) -> Floats:
@@ -185,7 +197,8 @@ def solve(systems: Floats, right: Floats, worst: float) -> tuple[Floats, Bools]:
     except np.linalg.LinAlgError:
         regular = np.abs(np.linalg.slogdet(systems).sign) == 1
         solution = np.linalg.solve(np.where(regular[:, None, None], systems, np.eye(width)), right)
-    return solution[:, :, :-3], regular & (np.abs(solution[:, :, -3:]).max(axis=(1, 2)) < worst)
+    found, probed = np.split(solution, [-3], axis=2)
+    return np.asarray(found, float), regular & (np.abs(probed).max(axis=(1, 2)) < worst)
 
 
 @cache

@@ -123,23 +123,24 @@ def as_splits(pairs: Iterable[Pair], dataset: "Dataset", layout: Layout) -> Spli
     return Splits.fixed(_design(blocks, layout), blocks)
 
 
+def find_leak(train: Ints, test: Ints, dataset: "Dataset") -> str | None:
+    """How a split breaks the time order or, without one, the groups that the user named."""
+    time, groups = dataset.time, dataset.groups
+    if time is not None:
+        if time[train].max() > time[test].min():
+            return "trains on rows that are later than its test rows"
+    elif dataset.group and groups is not None and np.isin(groups[test], groups[train]).any():
+        return f'has rows of one group ("{dataset.group}") on both sides'
+    return None
+
+
 def check_leaks(repeats: Sequence[Block], dataset: "Dataset") -> None:
-    """Refuse splits that break the time order, or the groups that the user named."""
-    time, groups = dataset.time, dataset.groups if dataset.group else None
-    if time is None and groups is None:
+    if dataset.time is None and not dataset.group:
         return
     for number, (train, test) in enumerate(Splits.fixed("other", repeats)):
-        if time is not None:
-            if time[train].max() > time[test].min():
-                raise InputError(
-                    f"split {number} trains on rows that are later than its test rows. "
-                    "With a time column, use rolling or time-ordered splits."
-                )
-        elif groups is not None and np.isin(groups[test], groups[train]).any():
-            raise InputError(
-                f'split {number} has rows of one group ("{dataset.group}") on both sides. '
-                "Use splits that keep groups whole, such as kfold's."
-            )
+        if leak := find_leak(train, test, dataset):
+            method = "kfold" if dataset.time is None else "rolling"
+            raise InputError(f"split {number} {leak}. Correct the splits, or use {method}.")
 
 
 def _design(repeats: Sequence[Block], layout: Layout) -> Design:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """What a method may know about the rows. It splits units: groups if there are any, else rows."""
+    """What a method knows of the rows. It splits units: groups if there are any, else rows."""
 
     y: Array
     classify: bool

@@ -48,8 +48,8 @@ def rolling_block(
             continue  # nothing happened in this span: a weekend, say
         if start == stop:
             raise InputError(
-                f"rolling cannot make {folds or 5} test blocks of {test_size} rows, since there are "
-                "too few rows or many share one time. Change test_size, or use fewer folds."
+                f"rolling cannot make {folds or 5} test blocks of {test_size} rows: there are "
+                "too few rows, or many share one time. Change test_size, or use fewer folds."
             )
         if isinstance(gap, str):
             end = int(np.searchsorted(times, _before(times[start], gap)))

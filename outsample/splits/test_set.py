@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from outsample.splits.block import Block
-from outsample.splits.given import as_splits
+from outsample.errors import InputError
+from outsample.splits.block import Block, others
+from outsample.splits.given import as_splits, find_leak
 from outsample.splits.layout import Layout
 from outsample.splits.methods import Holdout, Method, Rolling
 
@@ -22,6 +23,10 @@ def set_aside(whole: "Dataset", share: float | None, seed: int) -> Block | None:
     layout = Layout.of(whole)
     if whole.test_rows:
         rows = np.arange(len(whole) - whole.test_rows, len(whole))
+        if leak := find_leak(others(rows, len(whole)), rows, whole):
+            raise InputError(
+                f"the main table and this file make a split that {leak}. Move those rows."
+            )
         return as_splits([(None, rows)], whole, layout).first
     if share is None:
         return None

@@ -1,4 +1,4 @@
-"""Cases whose right answer is known, and that other tools get wrong. Random ones average 20 seeds."""
+"""Cases whose right answer is known. Random ones average 20 seeds."""
 
 import numpy as np
 import pandas as pd

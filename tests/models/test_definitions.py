@@ -96,7 +96,7 @@ def test_a_model_fitted_on_all_rows_predicts_the_original_labels():
         ({"kind": "tree", "param": {}}, 'Did you mean "params"'),
         ({"kind": "tree", "params": {"class_weight": {"kep": 2}}}, 'Did you mean "keep"'),
         ({"kind": "svm", "threshold": 0.3}, "threshold needs"),
-        ({"kind": "tree", "tune": dict.fromkeys("abcde", [*range(9)])}, "over the limit"),
+        ({"kind": "tree", "tune": dict.fromkeys("abcde", tuple(range(9)))}, "over the limit"),
         ("sklearn.svm.SVX", 'Did you mean "SV'),
         ("no_such_package.Model", "cannot import no_such_package"),
         (3, "not an estimator"),

@@ -1,0 +1,63 @@
+"""A study's result, in words and tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from outsample.metrics.catalog import metric_named
+from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Table
+from outsample.report.text import NO_VALUE, count, number_format
+from outsample.study.trials import StudyResult
+
+
+def study_blocks(result: StudyResult) -> Iterator[Block]:
+    about, design = result.about, result.about.config["study"]
+    yield Paragraph(
+        f"{about.data.source}: {count(design['repeats'], 'sample')} of {design['sample_size']:,} "
+        f"rows out of {result.table_rows:,}. The truth for each is its model's score on the rest."
+    )
+    for (model, metric), rows in result.summary.groupby(["model", "metric"], sort=False):
+        yield Heading(f"{model}: {metric}")
+        yield from _section(result, rows, has_unit=metric_named(metric).scale == "error")
+    yield Remark(
+        "bias is the mean of estimate - truth, sd the estimate's spread between samples, and rmse "
+        "its typical distance from the truth. covers is how often the 95% interval held the truth."
+    )
+
+
+def _section(result: StudyResult, rows: pd.DataFrame, has_unit: bool) -> Iterator[Block]:
+    methods, repeats = result.about.methods, result.about.config["study"]["repeats"]
+    names = [
+        f"{method} {rule}" if methods[method].design == "bootstrap" else method
+        for method, rule in zip(rows["method"], rows["rule"], strict=True)
+    ]
+    rows = rows.assign(name=names).dropna(subset=["bias", "sd"]).sort_values("rmse")
+    if rows.empty:
+        yield Paragraph("No figures: the fits failed, or the metric is undefined on these samples.")
+        return
+    show = number_format(rows["rmse"] * 10, has_unit)
+    yield Table(
+        ["method", "bias", "sd", "rmse", "covers", "fits"],
+        [
+            [
+                row.name + f" ({row.samples} of {repeats})" * (row.samples < repeats),
+                "+" * (row.bias > 0) + show(row.bias),
+                show(row.sd),
+                show(row.rmse),
+                NO_VALUE if pd.isna(row.coverage) else f"{row.coverage:.0%}",
+                f"{row.fits:,}",
+            ]
+            for row in rows.itertuples()
+        ],
+    )
+    closest, fairest, steadiest = (
+        rows.loc[rows[column].abs().idxmin()] for column in ("rmse", "bias", "sd")
+    )
+    yield Answer(
+        [
+            f"Closest to the truth, which averages {show(closest['truth'])}: {closest['name']}.",
+            f"Least biased: {fairest['name']}, but biases within {show(2 * fairest['bias_se'])} of "
+            "zero are noise.",
+            f"Least variable: {steadiest['name']}, with a bias of {show(steadiest['bias'])}.",
+        ]
+    )

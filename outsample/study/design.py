@@ -1,0 +1,78 @@
+"""The study's design, after Kohavi (1995): small samples of a large table, whose other rows tell
+how good a model fitted on the sample really is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from outsample.config.schema import Config
+from outsample.data.dataset import Dataset
+from outsample.errors import InputError
+from outsample.plan import Plan, check_fits, make_plan
+from outsample.splits.block import Block, others
+from outsample.splits.layout import Layout
+
+FEWEST_OTHER_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    config: Config  # with the study's default methods and metric filled in
+    table: Dataset
+
+    def sample(self, number: int) -> tuple[Plan, Plan]:
+        """The plans for every method on one sample, and for its truth."""
+        table, layout = self.table, Layout.of(self.table)
+        rng = np.random.default_rng([self.config.seed, number])
+        place = rng.permutation(layout.units)[layout.unit]
+        last = np.sort(place)[self.config.study.sample_size - 1]
+        rows = np.flatnonzero(place <= last)  # whole groups, until there are enough rows
+        if len(table) - len(rows) < FEWEST_OTHER_ROWS:
+            raise InputError("study.sample_size: whole groups leave too few rows. Make it smaller.")
+        seeded = self.config.model_copy(update={"seed": int(rng.integers(2**32))})
+        plan = make_plan(table.take(rows), seeded)
+        rest = Block.of(len(table), [others(rows, len(table))])
+        return plan, plan.for_test_set(table, rest, plan.models)
+
+    @cached_property
+    def first(self) -> Plan:
+        return self.sample(0)[0]
+
+
+def design_study(table: Dataset, config: Config) -> Study:
+    size, data = config.study.sample_size, config.data
+    if table.time is not None or data.test is not None:
+        raise InputError("a study draws its own random samples. Remove data.time and data.test.")
+    if len(table) - size < FEWEST_OTHER_ROWS:
+        raise InputError(
+            f"study.sample_size: {size} of {len(table)} rows leaves under {FEWEST_OTHER_ROWS} to "
+            "measure the truth on. Make it smaller, or use a larger table."
+        )
+    for label, method in config.methods.items():
+        if method.kind == "predefined" or getattr(method, "splits", None):
+            raise InputError(
+                f"methods.{label}: given splits do not fit a study's samples. Remove it."
+            )
+    units = size * Layout.of(table).units // len(table)
+    defaults = {
+        "methods": _default_methods(bool(table.classes), units),
+        "models": ["logistic" if table.classes else "ridge", "tree"],
+        "metrics": ["accuracy" if table.classes else "rmse"],
+    }
+    given = dict(config)
+    study = Study(Config.parse(given | {k: given[k] or v for k, v in defaults.items()}), table)
+    check_fits(study.first.fits * config.study.repeats)
+    return study
+
+
+def _default_methods(classify: bool, units: int) -> dict[str, Any]:
+    methods: dict[str, Any] = {"holdout": "holdout", "subsample": "subsample"}
+    # With groups, the number of units varies from sample to sample.
+    for folds in (k for k in (2, 5, 10, 20) if k <= max(2, units // 2)):
+        once = {"kind": "kfold", "folds": folds, "repeats": 1}
+        methods[f"{folds}-fold"] = once | {"stratify": False}
+        if classify:
+            methods[f"{folds}-fold stratified"] = once | {"stratify": True}
+    return methods | {"kfold": "kfold", "loo": "loo", "bootstrap": "bootstrap"}

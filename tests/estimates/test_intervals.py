@@ -1,0 +1,96 @@
+"""The forms of the intervals. benchmarks/coverage.py measures how often they cover."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from outsample import InputError, evaluate
+from outsample.fitting.tally import fit_plan
+from outsample.metrics.catalog import METRICS
+from tests.evaluations import estimate, mixed_table, per_split, plan_of
+
+X, Y = mixed_table(0, 150)
+METHODS = ["kfold", "subsample", "holdout", "loo", {"kind": "kfold", "interval": "conservative_z"}]
+
+
+def assert_wilson(found, se, quantile):
+    """Wilson's bounds are the two shares that lie `quantile` of their own errors away."""
+    trials = found.value * (1 - found.value) / se**2
+    for bound in (found.low, found.high):
+        assert abs(bound - found.value) == pytest.approx(
+            quantile * np.sqrt(bound * (1 - bound) / trials)
+        )
+
+
+@pytest.mark.parametrize(("method", "ratio"), [("kfold", 1 / 9), ("subsample", 1 / 2)])
+def test_corrected_t_has_nadeau_and_bengios_variance(method, ratio):
+    result = evaluate("tree", X, Y, method=method, metrics="accuracy", seed=1)
+    values, found = per_split(result, "accuracy"), estimate(result, "accuracy")
+    se = max(
+        values.std(ddof=1) * np.sqrt(1 / len(values) + ratio),
+        np.sqrt(found.value * (1 - found.value) / 150),
+    )
+    assert found.interval == "corrected_t"
+    assert_wilson(found, se, stats.t.ppf(0.975, len(values) - 1))
+
+
+@pytest.mark.parametrize(("method", "rows"), [("holdout", 50), ("loo", 150)])
+def test_accuracy_on_test_rows_gets_wilsons_interval(method, rows):
+    found = estimate(evaluate("logistic", X, Y, method=method), "accuracy")
+    expected = stats.binomtest(round(found.value * rows), rows).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_conservative_z_takes_its_variance_from_disjoint_halves():
+    method, (X, y) = METHODS[-1], mixed_table(2, 60)
+    halves = fit_plan(plan_of(X, y, models="tree", methods=method), 1)["kfold"]["tree"].extra
+    a, b = halves.values["test"]["accuracy"].reshape(10, 2, 15).mean(axis=2).T
+    found = estimate(evaluate("tree", X, y, method=method), "accuracy")
+    se = max(np.sqrt(np.sum((a - b) ** 2) / 20), np.sqrt(found.value * (1 - found.value) / 60))
+    assert found.interval == "conservative_z"
+    assert_wilson(found, se, stats.norm.ppf(0.975))
+
+
+def test_conservative_z_needs_room_in_each_half():
+    with pytest.raises(InputError, match="Use more folds"):
+        evaluate("tree", X, Y, method={"kind": "kfold", "folds": 2, "interval": "conservative_z"})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("groups", [None, np.arange(60) // 3], ids=["rows", "groups"])
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_every_headline_has_an_interval_in_range_or_says_why_not(classes, groups):
+    names = [name for name, m in METRICS.items() if (m.needs == "values") != bool(classes)]
+    models = ["baseline", "knn", "logistic" if classes else "ridge"]
+    methods = [*METHODS, "apparent", {"kind": "bootstrap", "repeats": 5}]
+    result = evaluate(
+        models, *mixed_table(1, 60, classes), method=methods, metrics=names, groups=groups
+    )
+    assert result.estimates.loc[~result.estimates["headline"], "low"].isna().all()
+    for row in result.estimates.query("headline").itertuples():
+        low, high = METRICS[row.metric].range
+        if np.isnan(row.low):
+            assert row.note
+            expected = row.method == "kfold" and row.model != "baseline"
+            assert not expected or "calibration" in row.metric
+        else:
+            assert low <= row.low <= row.value <= row.high <= high
+            assert row.low < row.high
+
+
+def test_perfect_splits_still_leave_doubt():
+    x = np.r_[np.zeros(20), np.ones(20)][:, None]
+    result = evaluate("tree", x, x[:, 0])
+    for name in ("accuracy", "roc_auc"):
+        assert estimate(result, name).value == estimate(result, name).high == 1
+        assert estimate(result, name).low < 0.92
+    assert estimate(result, "log_loss").high > 1
+
+
+def test_copies_of_rows_add_no_certainty_when_they_are_groups():
+    X, y = mixed_table(0, 40, 0)
+    rows = np.arange(40).repeat(10)
+    once = estimate(evaluate("linear", X, y, method="loo"), "mae")
+    copied = estimate(evaluate("linear", X.iloc[rows], y[rows], groups=rows, method="loo"), "mae")
+    assert copied.value == pytest.approx(once.value)
+    assert copied.high - copied.low == pytest.approx(once.high - once.low, rel=0.25)
