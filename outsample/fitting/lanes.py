@@ -3,13 +3,16 @@
 A lane is a function from a batch to its record. Other processes get the plan once, as bytes.
 """
 
+import logging
 import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -96,11 +99,16 @@ class Cluster:
         except ImportError:
             raise RunError('--dask needs Dask. Install outsample with its "dask" extra.') from None
         try:
-            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = cast(Any, Client)(address, timeout=10, set_as_default=False)
             self._client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
             raise RunError(f"no Dask workers answer at {address}: {one_line(error)}") from None
-        self._plan = self._client.submit(bytes, plan)
+        # Dask logs tracebacks for what it also raises, and warns of the size of any real table.
+        self._log = logging.getLogger("distributed.client")
+        self._log_level = self._log.level
+        self._log.setLevel(logging.CRITICAL)
+        with warnings.catch_warnings(action="ignore"):
+            self._plan = self._client.submit(bytes, plan)
         self.slots = int(sum(self._client.nthreads().values()))
 
     def fit(self, batch: Batch) -> Record:
@@ -112,7 +120,9 @@ class Cluster:
         return record
 
     def close(self) -> None:
-        self._client.close(timeout=5)
+        with suppress(TimeoutError):
+            self._client.close(timeout=5)
+        self._log.setLevel(self._log_level)
 
 
 @lru_cache(maxsize=1)
