@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneOut, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 ROUNDS = 500
 
@@ -71,5 +72,6 @@ def by_hand(path):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    threadpool_limits(1)  # on 32 rows, more threads only slow the peer down
     mlflow.set_tracking_uri("sqlite:///peer.db")
     print({"per_split": per_split, "by_hand": by_hand}[sys.argv[1]](sys.argv[2]))
