@@ -11,7 +11,7 @@ from outsample.errors import RunError
 from outsample.flows.tracked import run_tracked
 from outsample.job import Job
 from outsample.report.text import printable, short_id
-from outsample.tracking.location import is_default
+from outsample.tracking.location import Location, is_default
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def _print(job: Job, args: Namespace) -> None:
     from outsample.report.terminal import show
 
     show(job.result)
-    lines = [str(job.verdict).replace("g", "G", 1)] if job.verdict and job.verdict.passed else []
+    lines = [f"Gate passed: {job.verdict.reason}"] if job.verdict and job.verdict.passed else []
     if job.registered:
         lines.append(f"Registered the best model, refitted on all rows, as {job.registered}")
     if job.link:
@@ -70,13 +70,18 @@ def _print(job: Job, args: Namespace) -> None:
 def _how_to_open(job: Job) -> list[str]:
     assert job.result and job.result.run_id
     location, run_id = job.store.location, job.result.run_id
-    option = "" if is_default(location) else f" --store {shlex.quote(str(location))}"
+    option = store_option(location)
     return [
         f"Stored as run {run_id}. To open it in MLflow:",
         *([f"  outsample ui{option}"] if location.is_database else []),
         f"  {job.link}",
         f"Or write its report: outsample report {short_id(run_id)}{option}",
     ]
+
+
+def store_option(location: Location) -> str:
+    """What a further command needs to find this store."""
+    return "" if is_default(location) else f" --store {shlex.quote(str(location))}"
 
 
 def _jobs(text: str) -> int:

@@ -28,9 +28,6 @@ class Verdict:
     passed: bool
     reason: str
 
-    def __str__(self) -> str:
-        return f"gate {'passed' if self.passed else 'failed'}: {self.reason}"
-
 
 @dataclass(frozen=True)
 class Gate:

@@ -110,6 +110,6 @@ class Job:
         from outsample.gate import GateError
 
         if self.verdict and not self.verdict.passed:
-            raise GateError(str(self.verdict))
+            raise GateError(f"gate failed: {self.verdict.reason}")
         if self.result and self.result.failed:
             raise RunError("a model has no estimate, because over a tenth of its fits failed.")

@@ -6,7 +6,7 @@ import pytest
 import outsample
 from outsample.config.schema import GateConfig
 from outsample.errors import InputError
-from outsample.gate import Reference, make_gate
+from outsample.gate import Reference, Verdict, make_gate
 from tests.tripwire import Broken
 
 # `line` is exact. `baseline` predicts 0 from any training set, so each of its errors is 2.
@@ -52,7 +52,7 @@ def test_bounds_are_inclusive_and_a_drop_follows_the_metrics_direction(
 def test_a_model_without_an_estimate_fails():
     result = outsample.evaluate({"a": "logistic", "b": Broken()}, X, X[:, 0] > 0, n_jobs=1)
     gate = make_gate(GateConfig.parse({"model": "b", "at_least": 0}), result.about)
-    assert str(gate.judge(result, None)) == "gate failed: b has no estimate of roc_auc."
+    assert gate.judge(result, None) == Verdict(False, "b has no estimate of roc_auc.")
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ class Runs:
             self.reread()
             for run in [found, *self._children.values()]:
                 store.client.update_run(run.info.run_id, status="RUNNING")
+                self.log(run, tags=self._tags)  # the flow run is a new one
 
     @property
     def parent_id(self) -> str:

@@ -45,7 +45,6 @@ class SeriesWriter:
         if self._in_doubt:
             self._runs.reread()
             self._last_step.clear()
-        self._in_doubt = True
         for name, rows in splits.groupby(["model", "method", "metric"], sort=False, observed=True):
             steps, values = rows["split"].to_numpy(), rows["value"].to_numpy(float)
             if not np.isnan(values).all():
