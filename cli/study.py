@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from outsample.cli.progress import progress_bar
 from outsample.cli.run import add_arguments as add_run_arguments
+from outsample.cli.run import store_option
 from outsample.cli.source import config_from
 from outsample.cli.stdout import diverted
 from outsample.study.job import StudyJob
@@ -21,9 +22,6 @@ def run(args: Namespace) -> int:
             job.run_untracked() if args.no_track else _run_tracked(job)
     finally:
         if job.outcome:
-            from outsample.fitting.lanes import stop_processes
-
-            stop_processes()
             _print(job, args.json)
     return 0
 
@@ -49,4 +47,6 @@ def _print(job: StudyJob, as_json: bool) -> None:
         return
     print_blocks(study_blocks(job.outcome))
     if job.outcome.run_id:
-        print(f"\nStored as run {job.outcome.run_id}. To browse it: outsample ui")
+        location = job.store.location
+        where = f"outsample ui{store_option(location)}" if location.is_database else location
+        print(f"\nStored as run {job.outcome.run_id}. To browse it: {where}")

@@ -69,7 +69,7 @@ def describe_plan(plan: "Plan") -> About:
         target=whole.target,
         task=whole.task,
         rows=len(whole),
-        test_rows=len(whole) - len(plan.dataset),
+        test_rows=0 if plan.test is None else len(plan.test.tested),
         features=whole.features,
         classes=describe(whole.classes),
         positive=None if whole.positive is None else describe(whole.classes[whole.positive]),
@@ -95,7 +95,8 @@ def describe_plan(plan: "Plan") -> About:
         "metrics": list(metrics),
     }
     if plan.test is not None:
-        methods[plan.test_label] = _method(TestSet(), Splits.fixed("single", [plan.test]))
+        test = TestSet.beside(plan.settings.methods.values())
+        methods[plan.test_label] = _method(test, Splits.fixed("single", [plan.test]))
     name = str(config.get("name", "outsample"))
     return About(name, data, models, methods, metrics, plan.settings.seed, config)
 

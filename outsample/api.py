@@ -1,7 +1,7 @@
 """`outsample.evaluate`: the evaluation as one call, with no server and no files."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.model_selection import LeaveOneOut
@@ -9,6 +9,7 @@ from sklearn.model_selection import LeaveOneOut
 from outsample.config.schema import Settings
 from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays
+from outsample.errors import InputError, suggest
 from outsample.estimates.summary import summarise
 from outsample.fitting.fit import Record
 from outsample.fitting.tally import fit_plan
@@ -52,6 +53,8 @@ def evaluate(
     Raises:
         InputError: Before any fit, naming the cause and the fix.
     """
+    if task not in (None, *get_args(Task)):
+        raise InputError(f'unknown task "{task}". {suggest(task, get_args(Task))}')
     if type(method) is LeaveOneOut and groups is None:
         method = "loo"  # its splits need not be listed
     settings = Settings.parse(

@@ -22,8 +22,8 @@ from outsample.fitting.workspace import Workspace
 from outsample.limits import MAX_CELLS, MAX_FITS
 from outsample.metrics.catalog import Metric
 from outsample.metrics.choice import choose_metrics
+from outsample.models.encoding import Table
 from outsample.models.model import Model, build_model
-from outsample.models.preprocess import Table
 from outsample.splits.block import Block
 from outsample.splits.layout import Layout
 from outsample.splits.methods import KFold, Method, Rolling, Source
@@ -72,7 +72,8 @@ class Plan:
         chosen = {label: self.models[label] for label in models}
         plan = replace(self, dataset=whole, table=Table(whole.X), test=None, models=chosen)
         splits = Splits.fixed("single", [test])
-        method = plan_method(self.test_label, TestSet(), splits, Workspace(plan))
+        config = TestSet.beside(self.settings.methods.values())
+        method = plan_method(self.test_label, config, splits, Workspace(plan))
         return replace(plan, methods={method.label: method})
 
 
@@ -80,7 +81,8 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     folder = settings.folder if isinstance(settings, Config) else Path.cwd()
     share = settings.data.test if isinstance(settings, Config) else None
     with errors_about("data.test"):
-        test = set_aside(whole, share if isinstance(share, float) else None, settings.seed)
+        gap = TestSet.beside(settings.methods.values()).gap
+        test = set_aside(whole, share if isinstance(share, float) else None, gap, settings.seed)
     dataset = whole if test is None else whole.take(np.sort(test.train(0)))
 
     definitions = settings.models or _default_models(dataset)
@@ -108,7 +110,9 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     for label, method in methods.items():
         with errors_about(f"methods.{label}"):
             planned[label] = plan_method(label, method, splits[label], space)
-    return replace(plan, methods=planned)
+    plan = replace(plan, methods=planned)
+    check_fits(plan.fits)
+    return plan
 
 
 def _default_models(dataset: Dataset) -> dict[str, ModelConfig]:

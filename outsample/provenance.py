@@ -15,15 +15,16 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
-def own_modules() -> list[Path]:
-    """The file or folder of each imported top-level module that no installer put in place."""
+def own_modules() -> dict[Path, str]:
+    """The imported top-level modules that no installer put in place, by file or folder."""
     installed = (sysconfig.get_path("stdlib"), *_site_folders())
-    places: set[str] = set()
+    names: dict[str, str] = {}
     for name, module in list(sys.modules.items()):
         if "." not in name and name not in ("outsample", "__main__", "__mp_main__"):
             known = getattr(module, "__dict__", {})
-            places.update(known.get("__path__") or filter(None, [known.get("__file__")]))
-    return sorted(Path(place) for place in places if not place.startswith(installed))
+            places = known.get("__path__") or filter(None, [known.get("__file__")])
+            names.update(dict.fromkeys(places, name))
+    return {Path(place): name for place, name in names.items() if not place.startswith(installed)}
 
 
 def code_digest() -> str:
@@ -32,7 +33,7 @@ def code_digest() -> str:
     for folder in _site_folders():
         for package in sorted(Path(folder).glob("*.dist-info")):
             digest.update(f"{package.name} {package.stat().st_mtime_ns}".encode())
-    for place in own_modules():
+    for place in sorted(own_modules()):
         # A module's neighbours count too, since it may import them only while fitting.
         for file in sorted(place.rglob("*.py") if place.is_dir() else place.parent.glob("*.py")):
             digest.update(file.read_bytes())

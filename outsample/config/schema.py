@@ -27,6 +27,8 @@ T = TypeVar("T")
 def _listed(given: Any) -> Any:
     if given is None:
         return []
+    if isinstance(given, range) or (hasattr(given, "__len__") and hasattr(given, "tolist")):
+        return list(given)
     return given if isinstance(given, list | tuple) else [given]
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -15,6 +16,7 @@ def digest(dataset: Dataset) -> str:
         parts = [X.data, X.indices, X.indptr]
     elif isinstance(X, pd.DataFrame):
         parts = [column.to_numpy() for _, column in X.items()]
+        parts.append(np.array([dtype.kind for dtype in X.dtypes], dtype=object))
     else:
         parts = [X]
     names = (X.shape, dataset.features, dataset.classes, dataset.positive, dataset.test_rows)

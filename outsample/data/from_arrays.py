@@ -18,6 +18,8 @@ def dataset_from_arrays(
 ) -> Dataset:
     X = _features(X)
     target = _column("y", y, X)
+    if pd.api.types.infer_dtype(target) == "decimal":
+        target = target.astype(float)
     encoded = encode_target(target, task=task, positive=positive)
     group = None if groups is None else _column("groups", groups, X)
     return Dataset(
@@ -25,7 +27,7 @@ def dataset_from_arrays(
         y=encoded.y,
         rows=np.arange(len(target)),
         target=str(target.name),
-        classes=encoded.classes,
+        classes=tuple(c if isinstance(c, int | float) else str(c) for c in encoded.classes),
         positive=encoded.positive,
         groups=None if group is None else pd.factorize(group, sort=True)[0],
         group=None if group is None else str(group.name),
@@ -39,7 +41,10 @@ def _features(X: Any) -> Features:
         return X.tocsr()
     if isinstance(X, pd.DataFrame):
         return X
-    array = np.asarray(X)
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        raise InputError("X has rows of different lengths. Make them equal.") from None
     if array.ndim == 0:
         raise InputError("X must be a DataFrame, an array or a sparse matrix.")
     # NumPy turns a list of mixed rows, numbers included, into text.

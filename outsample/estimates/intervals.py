@@ -45,7 +45,10 @@ class Interval(NamedTuple):
 def interval(metric: Metric, value: float, evidence: Evidence) -> Interval:
     if getattr(evidence.method, "interval", None) == "none":
         return Interval()
-    if note := _NONE_FOR.get(evidence.tally.splits.design):
+    design = evidence.tally.splits.design
+    if design == "single" and evidence.layout.time is not None:
+        design = "rolling"
+    if note := _NONE_FOR.get(design):
         return Interval(note=note)
     try:
         if metric.scale is None:
@@ -80,7 +83,8 @@ def _few_trials(evidence: Evidence) -> float:
 
 
 def _area(metric: Metric, value: float, evidence: Evidence) -> Bounds:
-    if evidence.tally.splits.design == "loo":
+    tally = evidence.tally
+    if tally.splits.design == "loo" or np.median(tally.test_rows) < metric.rows_for_mean:
         raise NoInterval("leave-one-out biases this metric")
     spread = _on_rows(evidence.spread(metric))
     if metric.name == "roc_auc":

@@ -55,6 +55,12 @@ def _skipped_rounds(entries: Sequence[Entry]) -> Iterator[Finding]:
 
 def _failures(label: str, entries: Sequence[Entry]) -> Iterator[Finding]:
     for entry in entries:
+        if entry.tally.extra and entry.tally.extra.errors and not entry.failed:
+            yield Finding(
+                "failed_splits",
+                f"{label} failed on {len(entry.tally.extra.errors)} of the extra fits that "
+                f"{entry.method.label} needs. {next(iter(entry.tally.extra.errors.values()))}",
+            )
         if errors := entry.tally.errors:
             outcome = "so it has no estimate" if entry.failed else "which are left out"
             yield Finding(

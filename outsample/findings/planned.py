@@ -8,6 +8,7 @@ import numpy as np
 from outsample.data.names import quoted
 from outsample.findings.finding import Finding
 from outsample.fitting.batches import MethodPlan
+from outsample.metrics.choice import share_testing_every_class
 from outsample.models.inner import own_splitting
 from outsample.models.preprocess import level_cap
 
@@ -92,14 +93,19 @@ def _starved_classes(plan: "Plan", method: MethodPlan) -> Iterator[Finding]:
 
 def _leave_one_out(plan: "Plan", method: MethodPlan) -> Iterator[Finding]:
     first = method.splits.first
-    if method.splits.design != "loo" or first.test_sizes.max() > 1:
-        return
-    if any(metric.needs == "ranking" for metric in plan.metrics):
+    ranks = len(first) > 1 and any(metric.needs == "ranking" for metric in plan.metrics)
+    if ranks and (
+        np.median(first.test_sizes) < 2
+        or not share_testing_every_class(method.splits, plan.dataset)
+    ):
         yield Finding(
             "loo_auc",
-            f"Under {method.label}, ranking metrics pool scores from different fits, which biases "
-            "them low: a constant model gets an AUC of 0. Use kfold for them.",
+            f"Under {method.label}, test sets lack a class, so ranking metrics pool scores from "
+            "different fits. That biases them low: under leave-one-out a constant model gets an "
+            "AUC of 0. Use kfold with few folds.",
         )
+    if first.test_sizes.max() > 1 or method.splits.design != "loo":
+        return
     largest = np.sort(np.bincount(plan.dataset.y))[-2:]
     if np.ptp(largest) <= 1 and any(model.kind == "baseline" for model in plan.models.values()):
         yield Finding(

@@ -9,8 +9,8 @@ from outsample.fitting.threads import fitting_conditions
 from outsample.fitting.training import Training
 from outsample.fitting.tuning import choose
 from outsample.fitting.workspace import Workspace
+from outsample.models.encoding import Table
 from outsample.models.fitted import FittedModel
-from outsample.models.preprocess import Table
 from outsample.plan import Plan
 
 

@@ -58,7 +58,7 @@ def fit_batch(space: Workspace, batch: Batch) -> Record:
     outcomes = [Outcome(space, plan.models[label], asked) for label in batch.models]
     with fitting_conditions(space, batch.alone):
         tuned = _tune(space, outcomes, block, method.config)
-        predict(space, outcomes, block, asked)
+        predict(space, outcomes, block, asked, method.splits.design == "bootstrap")
         parts = _parts(block, splits.design == "bootstrap") if batch.every_row else {}
         scores = {}
         for outcome in outcomes:

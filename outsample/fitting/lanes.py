@@ -6,11 +6,12 @@ A lane is a function from a batch to its record. Other processes get the plan on
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from typing import Any, cast
 
@@ -21,11 +22,25 @@ from outsample.errors import RunError, one_line
 from outsample.fitting.batches import Batch
 from outsample.fitting.fit import Record, fit_batch
 from outsample.fitting.workspace import Workspace
+from outsample.plan import Plan
+from outsample.provenance import own_modules
 
 Lane = Callable[[Batch], Record]
 
+IDLE_SECONDS = 300
+
 _idle: list["Process"] = []  # kept warm for the next evaluation
 _installed: list[Workspace] = []  # in a worker process
+
+
+def pack(plan: Plan) -> bytes:
+    """The user's own modules go by value: a worker may lack them, or hold an older version."""
+    names = set(own_modules().values()) - cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as registered:
+        for module in (sys.modules[name] for name in names if sys.modules[name].__name__ == name):
+            cloudpickle.register_pickle_by_value(module)
+            registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(plan))
 
 
 class Process:
@@ -36,7 +51,11 @@ class Process:
 
     @classmethod
     def take(cls) -> "Process":
-        return _idle.pop() if _idle else cls()
+        with suppress(IndexError):
+            process = _idle.pop()
+            process._expiry.cancel()
+            return process
+        return cls()
 
     def install(self, plan: bytes) -> None:
         self._pool.submit(_install, plan).result()
@@ -56,7 +75,15 @@ class Process:
             self._pool.submit(_install, None)
         except (BrokenProcessPool, RuntimeError):
             return
+        self._expiry = threading.Timer(IDLE_SECONDS, self._expire)
+        self._expiry.daemon = True
+        self._expiry.start()
         _idle.append(self)
+
+    def _expire(self) -> None:
+        with suppress(ValueError):  # it has just been taken
+            _idle.remove(self)
+            self.kill()
 
     def kill(self) -> None:
         self._pool.shutdown(kill_workers=True)

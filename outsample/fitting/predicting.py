@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,13 @@ def _baseline_values(space: Workspace, block: Block) -> Any:
     return y[[block.train(i)[-1] for i in range(len(block))]]
 
 
-def predict(space: Workspace, outcomes: Sequence[Outcome], block: Block, asked: Block) -> None:
+def predict(
+    space: Workspace,
+    outcomes: Sequence[Outcome],
+    block: Block,
+    asked: Block,
+    bootstrap: bool = False,
+) -> None:
     """Fill in the outcomes. Each names the model or candidate to use on each split."""
     sets = None
     todo: dict[int, list[tuple[Outcome, Model]]] = {}
@@ -82,8 +89,10 @@ def predict(space: Workspace, outcomes: Sequence[Outcome], block: Block, asked: 
             for i in np.flatnonzero(splits & ~outcome.exact).tolist():
                 todo.setdefault(i, []).append((outcome, model))
     for i, fits in sorted(todo.items()):
-        training = Training(space, block.train(i), asked.test(i))
+        training = Training(space, block.train(i), asked.test(i), bootstrap)
         for outcome, model in fits:
+            if space.stopped:
+                raise CancelledError
             with noted() as warned:
                 try:
                     _refit(outcome, model, training, i, block, asked)
@@ -147,4 +156,7 @@ def _run_scorers(
     y = space.dataset.y[rows]
     X, y = take_rows(space.dataset.X, rows), fitted.classes_[y] if space.classes else y
     for metric in space.scorers if len(rows) else ():
-        outcome.scored[part, metric.name][i] = metric.scorer(fitted, X, y)
+        try:
+            outcome.scored[part, metric.name][i] = metric.scorer(fitted, X, y)
+        except Exception as error:  # the split's other metrics still stand
+            outcome.warnings[f"{metric.name} is undefined there: {one_line(error)}"] += 1

@@ -12,6 +12,7 @@ from outsample.arrays import Features, Ints
 from outsample.data.dataset import take_rows
 from outsample.fitting.workspace import Workspace
 from outsample.models.fitted import FittedModel
+from outsample.models.inner import OFF
 from outsample.models.model import Model
 from outsample.models.outputs import Output, read, unchecked
 from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
@@ -25,6 +26,9 @@ class Training:
     space: Workspace
     rows: Ints
     asked: Ints
+    bootstrap: bool = (
+        False  # its fit on all rows has no copies, but must be fitted as its rounds are
+    )
     _matrices: dict[bool, tuple[Features, Features]] = field(default_factory=dict)
 
     @cached_property
@@ -70,11 +74,11 @@ class Training:
 
     def _inner_splitting(self, names: list[str]) -> dict[str, Any]:
         layout = self.space.layout.take(self.rows)
-        if layout.groups is None and layout.time is None:
+        if layout.groups is None and layout.time is None and not self.bootstrap:
             return {}
         folds = inner_folds(layout, self.space.truth.seed)
         pairs = [(folds.train(i), folds.test(i)) for i in range(len(folds))]
-        return {name: pairs if name.endswith("cv") else False for name in names}
+        return {name: OFF.get(name.rpartition("__")[2], pairs) for name in names}
 
     def predict(self, model: Model, estimator: Any, X: Features) -> Output:
         output = read(estimator, X, self.seen, self.space.classes, model.has_proba, model.has_score)

@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
+from multiprocessing import current_process
 from typing import Any, Protocol, Self
 
-import cloudpickle
 from joblib import cpu_count
 
 from outsample.errors import InputError
@@ -42,20 +42,21 @@ class Workers:
         self.space = Workspace(plan)
         self._dask = dask
         self._spare = (jobs if jobs > 0 else cpu_count() + 1 + jobs) - 1
+        if current_process().daemon:  # a pool's worker may have no children
+            self._spare = 0
         self._changed = threading.Condition()
         self._waiting: deque[tuple[int, Batch]] = deque()
         self._finished: dict[int, Record] = {}
         self._checkpoint: Checkpoint | None = None
         self._failure: BaseException | None = None
         self._lanes = self._wanted = 0
-        self._closed = False
         self._processes: list[lanes.Process] = []
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
         plan = self.space.plan
         if self._dask:
-            cluster = lanes.Cluster(self._dask, cloudpickle.dumps(plan))
+            cluster = lanes.Cluster(self._dask, lanes.pack(plan))
             self._stack.callback(cluster.close)
             for _ in range(cluster.slots + 1):
                 self._start(partial(self._feed, cluster.fit))
@@ -64,14 +65,14 @@ class Workers:
         self._plan = b""
         if self._spare > 0 and any(len(method.batches) > 1 for method in plan.methods.values()):
             with suppress(Exception):  # what cannot be sent is fitted here
-                self._plan = cloudpickle.dumps(plan)
+                self._plan = lanes.pack(plan)
         self._spare *= bool(self._plan)
         self._start(partial(self._feed, partial(fit_batch, self.space)))
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: Any) -> None:
         with self._changed:
-            self._closed = True
+            self.space.stopped = True
             self._changed.notify_all()
         for process in self._processes:
             process.kill() if kind else process.release()
@@ -128,8 +129,8 @@ class Workers:
 
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._closed or has_work())
-                if self._closed:
+                self._changed.wait_for(lambda: self.space.stopped or has_work())
+                if self.space.stopped:
                     return
                 number, batch = self._waiting.popleft()
             try:
@@ -145,6 +146,6 @@ class Workers:
         if self._checkpoint and (saved := self._checkpoint.load(batch)):
             return saved
         record = lane(batch)
-        if self._checkpoint and not self._closed:
+        if self._checkpoint and not self.space.stopped:
             self._checkpoint.save(record)
         return record

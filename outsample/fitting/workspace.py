@@ -23,6 +23,7 @@ class Workspace:
         self.layout = Layout.of(dataset)
         self.truth = Truth(dataset.y, self.classes, dataset.positive, plan.settings.seed)
         self.scorers = [metric for metric in plan.metrics if metric.needs == "estimator"]
+        self.stopped = False  # set when nobody waits for the batch at work any more
         self._shortcuts: dict[tuple[Model, int], Shortcut | None] = {}
         self._splitting: dict[Model, list[str]] = {}
 

@@ -1,6 +1,7 @@
 """Which metrics a run reports."""
 
 from collections.abc import Collection, Mapping, Sequence
+from inspect import unwrap
 from typing import Any
 
 from outsample.data.dataset import Dataset
@@ -26,6 +27,8 @@ def choose_metrics(
         if isinstance(each, str):
             metric = chosen[each]
         elif callable(each):
+            if "y_true" in getattr(getattr(unwrap(each), "__code__", None), "co_varnames", ())[:1]:
+                raise InputError(f"{each.__name__} is no scorer. Wrap it in make_scorer.")
             # A scorer never takes a declared metric's name: its sign and rules may differ.
             taken = [*METRICS, *(metric.name for metric in metrics)]
             metric = scorer_metric(_free_name(str(name or _scorer_name(each)), taken), each)
@@ -73,13 +76,12 @@ def _defaults(
         names = ["rmse", "mae", "r2"] if dataset.time is None else ["mae", "rmse", "skill"]
         return tuple(METRICS[name] for name in names)
     names = ["accuracy", "balanced_accuracy", "log_loss"]
-    if all(_some_split_tests_every_class(each, dataset) for each in splits):
+    if all(share_testing_every_class(each, dataset) > 0.5 for each in splits):
         names.insert(0, "roc_auc")
     return tuple(METRICS[n] for n in names if all(model.gives(METRICS[n]) for model in models))
 
 
-def _some_split_tests_every_class(splits: Splits, dataset: Dataset) -> bool:
-    return any(
-        splits.draw(repeat).test_counts(dataset.y, len(dataset.classes)).all(axis=1).any()
-        for repeat in range(min(splits.repeats, 20))
-    )
+def share_testing_every_class(splits: Splits, dataset: Dataset) -> float:
+    """Of the first repeats' splits. Only such splits define a ranking metric."""
+    block = splits.block(0, splits.starts[min(splits.repeats, 1 + 20 // len(splits.first))])
+    return float(block.test_counts(dataset.y, len(dataset.classes)).all(axis=1).mean())

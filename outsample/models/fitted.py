@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
@@ -48,6 +49,9 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Features) -> Any:
         return self.estimator.decision_function(self._features(X))
+
+    def score(self, X: Features, y: Any) -> float:
+        return float((accuracy_score if self.labels else r2_score)(y, self.predict(X)))
 
     def _features(self, X: Features) -> Features:
         return X if self.preprocessor is None else self.preprocessor.transform(X)

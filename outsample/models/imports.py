@@ -20,7 +20,7 @@ _beside: dict[str, Path] = {}
 def is_estimator(thing: Any) -> bool:
     """Whether it is an estimator or an estimator's class, judged without running any of it."""
     kind = thing if isinstance(thing, type) else type(thing)
-    return all(hasattr(kind, method) for method in ("fit", "predict", "get_params"))
+    return all(hasattr(kind, method) for method in ("fit", "predict", "get_params", "set_params"))
 
 
 def import_estimator(path: str, folder: Path) -> Any:
@@ -39,8 +39,8 @@ def import_estimator(path: str, folder: Path) -> Any:
         raise InputError(f'the module {module_name} has no "{name}". {fix}')
     if not module or not is_estimator(getattr(module, name)):
         raise InputError(
-            f'"{path}" is not an estimator. Name a class or an object that has fit, predict and '
-            "get_params."
+            f'"{path}" is not an estimator. Name a class or an object that has fit, predict, '
+            "get_params and set_params."
         )
     return getattr(module, name)
 

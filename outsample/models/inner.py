@@ -7,35 +7,49 @@ takes no splits, is switched off.
 
 from typing import Any
 
-from sklearn.pipeline import Pipeline
-
 from outsample.models.outputs import sklearn_name
 
+# These hand every training row on, in order, so folds of those rows fit their parts too.
+_PASS_ROWS_ON = {
+    "ColumnTransformer",
+    "FeatureUnion",
+    "Pipeline",
+    "TransformedTargetRegressor",
+    "VotingClassifier",
+    "VotingRegressor",
+}
 # These want every row held out once, which folds in time order cannot do.
 _NEED_PARTITION = {"StackingClassifier", "StackingRegressor", "TargetEncoder"}
+# The values that switch early stopping off.
+OFF = {"early_stopping": False, "n_iter_no_change": None}
 
 
-def own_splitting(estimator: Any, rows: int, ordered: bool, prefix: str = "") -> list[str]:
-    """The names of its `cv` and `early_stopping` parameters that are at work.
+def own_splitting(estimator: Any, rows: int, ordered: bool) -> list[str]:
+    """The names of its parameters, at any depth, that split rows or ask for that."""
+    params = {"": estimator, **estimator.get_params()}
+    names = []
+    for name, value in params.items():
+        *path, own_name = name.split("__")
+        *outer, owner = (params.get("__".join(path[:depth])) for depth in range(len(path) + 1))
+        kind = sklearn_name(owner) or ""
+        if own_name == "early_stopping":
+            splits = value is True or (value == "auto" and rows > 10_000)
+        elif own_name == "n_iter_no_change":
+            splits = value is not None and kind.startswith("GradientBoosting")
+        else:
+            splits = (
+                own_name == "cv"
+                and (isinstance(value, int | None) or hasattr(value, "get_n_splits"))
+                and all(sklearn_name(each) in _PASS_ROWS_ON for each in outer)
+                and not (ordered and _keeps_its_folds_in_time(owner, value))
+            )
+        names += [name] * splits
+    return names
 
-    A `cv` counts only where the estimator gets exactly the training rows.
-    """
-    if isinstance(estimator, Pipeline):
-        return [
-            name
-            for label, step in estimator.steps
-            if hasattr(step, "get_params")
-            for name in own_splitting(step, rows, ordered, f"{prefix}{label}__")
-        ]
-    params = estimator.get_params()
-    names = [
-        name
-        for name, value in params.items()
-        if name.rpartition("__")[2] == "early_stopping"
-        and (value is True or (value == "auto" and rows > 10_000))
-    ]
-    if isinstance(params.get("cv", ""), int | None) and not (
-        ordered and sklearn_name(estimator) in _NEED_PARTITION
-    ):
-        names.append("cv")
-    return [prefix + name for name in names]
+
+def _keeps_its_folds_in_time(owner: Any, cv: Any) -> bool:
+    return (
+        sklearn_name(cv) == "TimeSeriesSplit"
+        or sklearn_name(owner) in _NEED_PARTITION
+        or getattr(owner, "ensemble", None) is False
+    )

@@ -19,9 +19,10 @@ from outsample.data.dataset import Dataset
 from outsample.errors import InputError, one_line, suggest
 from outsample.limits import MAX_CANDIDATES
 from outsample.metrics.catalog import Metric
+from outsample.models.encoding import Table
 from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.kinds import KINDS, Kind, Shape
-from outsample.models.preprocess import Table
+from outsample.models.labels import with_codes
 from outsample.splits.derived import INNER_FOLDS
 
 
@@ -85,7 +86,8 @@ def build_model(
     def variant(params: Mapping[str, Any]) -> Model:
         ready = _configure(estimator, params, prefix, dataset, seed)
         takes = get_tags(ready).input_tags if isinstance(ready, BaseEstimator) else None
-        pairwise = bool(takes and takes.pairwise)
+        # Standardising would spoil a kernel, and make counts negative.
+        pairwise, positive_only = bool(takes and takes.pairwise), takes and takes.positive_only
         if sparse.issparse(dataset.X):
             takes_sparse = takes is None or takes.sparse
         else:
@@ -97,7 +99,7 @@ def build_model(
             config.kind if isinstance(config.kind, str) else type(estimator).__name__,
             config,
             ready,
-            preprocess and not pairwise,
+            preprocess and not (pairwise or (positive_only and config.preprocess is None)),
             quick=bool(kind and kind.quick),
             takes_sparse=takes_sparse,
             built_in=bool(kind),
@@ -140,7 +142,9 @@ def _own(config: ModelConfig, dataset: Dataset, folder: Path) -> Any:
             raise InputError(f'unknown model "{found}". {suggest(found, KINDS)}')
         found = import_estimator(found, folder)
     elif not is_estimator(found):
-        raise InputError(f"{found!r:.60} is not an estimator. {suggest('', KINDS)}")
+        raise InputError(
+            f"{found!r:.60} is not an estimator: it needs fit, predict, get_params and set_params."
+        )
     try:
         if isinstance(found, type):
             required = [
@@ -186,7 +190,7 @@ def _configure(
             **{prefix + name: clone(value, safe=False) for name, value in params.items()}
         )
         current = estimator.get_params()
-        estimator.set_params(**_seeds(current, seed), **_label_codes(current, dataset))
+        estimator.set_params(**_seeds(current, seed), **with_codes(current, dataset.classes))
         for part in (estimator, *current.values()):
             if isinstance(part, BaseEstimator) and hasattr(part, "_parameter_constraints"):
                 part._validate_params()
@@ -201,22 +205,3 @@ def _seeds(params: Mapping[str, Any], seed: int) -> dict[str, int]:
         for name, value in params.items()
         if name.rpartition("__")[2] == "random_state" and value is None
     }
-
-
-def _label_codes(params: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """Parameters that name labels, rewritten to name the codes that estimators are given."""
-
-    def code(label: Any) -> int:
-        for i, known in enumerate(dataset.classes):
-            if known == label or str(known).casefold() == str(label).casefold():
-                return i
-        raise InputError(f'"{label}" is not a class. {suggest(label, dataset.classes)}')
-
-    coded: dict[str, Any] = {}
-    for name, value in params.items() if dataset.classes else ():
-        own_name = name.rpartition("__")[2]
-        if own_name == "class_weight" and isinstance(value, Mapping):
-            coded[name] = {code(label): weight for label, weight in value.items()}
-        elif own_name in ("constant", "pos_label") and value is not None:
-            coded[name] = code(value)
-    return coded

@@ -2,13 +2,10 @@
 
 Numbers get the training mean where missing and are standardised. Categories follow them, one-hot
 in sorted order; missing is a level, and an unseen level is all zeros. Dates become numbers.
-
-A table is encoded once, which learns nothing; each split then learns a `Scaling` on arrays.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -20,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from outsample.arrays import Bools, Features, Floats, Ints
-from outsample.errors import InputError
 from outsample.limits import MAX_LEVELS, MAX_ONE_HOT_CELLS
+from outsample.models.encoding import Columns, Encoded
 
 
 def level_cap(rows: int, levels: Sequence[int]) -> int:
@@ -29,109 +26,6 @@ def level_cap(rows: int, levels: Sequence[int]) -> int:
     caps = np.arange(1, MAX_LEVELS + 1)
     cells = np.minimum(np.array(levels, dtype=int)[:, None], caps).sum(axis=0) * rows
     return max(20, int((cells <= MAX_ONE_HOT_CELLS).sum()))
-
-
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """A table as arrays."""
-
-    numbers: Any  # rows x columns, NaN where missing; a sparse matrix stays one
-    codes: Ints  # rows x columns. Levels are numbered across all columns; -1 is unknown
-    starts: Ints  # each column's first level, then the number of levels
-
-    @property
-    def width(self) -> int:
-        return int(self.numbers.shape[1] + self.starts[-1])
-
-    @property
-    def mostly_zeros(self) -> bool:
-        """Whether a sparse matrix would pay."""
-        filled = self.numbers.shape[1] + self.codes.shape[1]
-        return self.width > max(200, 10 * filled)
-
-    def take(self, rows: Ints) -> "Encoded":
-        # Sums over rows round differently in each memory order. Keeping the order that
-        # scikit-learn would see gives its bits, and so breaks ties between neighbours as it does.
-        if isinstance(self.numbers, np.ndarray) and not self.numbers.flags.c_contiguous:
-            return Encoded(self.numbers.T.take(rows, axis=1).T, self.codes[rows], self.starts)
-        return Encoded(self.numbers[rows], self.codes[rows], self.starts)
-
-
-@dataclass(frozen=True, eq=False)
-class Columns:
-    """Which columns hold numbers, and the levels of those that hold categories."""
-
-    numbers: list[int]
-    levels: dict[int, list[Any]]
-    with_missing: list[int]  # the columns of categories that have a level for missing
-
-    @classmethod
-    def of(cls, X: Features) -> "Columns":
-        if _is_numeric_matrix(X):
-            return cls(list(range(X.shape[1])), {}, [])
-        frame = pd.DataFrame(X).infer_objects()
-        numbers = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind in "biufMm"]
-        text = {i: frame.iloc[:, i] for i in sorted(set(range(frame.shape[1])) - set(numbers))}
-        return cls(
-            numbers,
-            {
-                i: pd.factorize(c.unique().astype(object), sort=True)[1].tolist()
-                for i, c in text.items()
-            },
-            [i for i, column in text.items() if column.hasnans],
-        )
-
-    def encode(self, X: Features) -> Encoded:
-        sizes = [len(levels) + (i in self.with_missing) for i, levels in self.levels.items()]
-        starts = np.cumsum([0, *sizes])
-        codes = np.empty((X.shape[0], len(sizes)), dtype=np.intp)
-        if _is_numeric_matrix(X) and not sizes:
-            numbers = (
-                X.tocsr().astype(float) if sparse.issparse(X) else np.ascontiguousarray(X, float)
-            )
-            return Encoded(numbers, codes, starts)
-        frame = pd.DataFrame(X).infer_objects()
-        for j, (i, levels) in enumerate(self.levels.items()):
-            column = frame.iloc[:, i]
-            code = pd.Index(levels, dtype=object).get_indexer(column.astype(object))
-            if i in self.with_missing:
-                code[column.isna().to_numpy()] = len(levels)
-            codes[:, j] = np.where(code < 0, -1, code + starts[j])
-        return Encoded(_as_numbers(frame.iloc[:, self.numbers]), codes, starts)
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Feature columns, encoded on first need: a Pipeline's may be anything, such as texts."""
-
-    X: Features
-
-    @cached_property
-    def columns(self) -> Columns:
-        if self.X.ndim != 2 or not self.X.shape[1]:
-            raise InputError("X must have rows and columns, unless the model is a Pipeline.")
-        return Columns.of(self.X)
-
-    @cached_property
-    def encoded(self) -> Encoded:
-        encoded = self.columns.encode(self.X)
-        if np.isinf(encoded.numbers.data if sparse.issparse(self.X) else encoded.numbers).any():
-            raise InputError("X holds an infinite value. Replace it with a number, or with NaN.")
-        return encoded
-
-
-def _is_numeric_matrix(X: Features) -> bool:
-    return not isinstance(X, pd.DataFrame) and X.dtype.kind in "biuf"
-
-
-def _as_numbers(frame: pd.DataFrame) -> Floats:
-    for i, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "Mm":
-            column = frame.iloc[:, i]
-            if dtype.kind == "M":
-                column = column - pd.Timestamp(0, unit="s", tz=column.dt.tz)
-            frame.isetitem(i, column.dt.total_seconds())
-    return np.asfortranarray(frame.to_numpy(dtype=float, na_value=np.nan))
 
 
 @dataclass(frozen=True, eq=False)

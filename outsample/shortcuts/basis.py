@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from outsample.arrays import Array, Floats
-from outsample.models.preprocess import Encoded, Scaling
+from outsample.models.encoding import Encoded
+from outsample.models.preprocess import Scaling
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Basis:
     numbers: slice
     gaps: slice  # the numbers that have flags
     scale: Floats  # of the number columns, in the table's units
+    resolution: Floats  # the variance below which their values are mostly rounding
     y: Array
     classes: int
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -44,7 +46,9 @@ class Basis:
         matrix[:, width:] = missing = np.isnan(matrix[:, gaps])
         matrix[:, gaps][missing] = 0
         np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
-        return cls(matrix, width, numbers, gaps, whole.scale[order], y, classes)
+        scale = whole.scale[order]
+        resolution = (100 * len(y) * np.finfo(float).eps * whole.mean[order] / scale) ** 2
+        return cls(matrix, width, numbers, gaps, scale, resolution, y, classes)
 
     @cached_property
     def powers(self) -> tuple[Floats, Floats]:

@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from outsample.data.dataset import Dataset
+from outsample.models.encoding import Table
 from outsample.models.model import Model
 from outsample.models.outputs import sklearn_name
-from outsample.models.preprocess import Table
 from outsample.shortcuts.gaussian import lda, naive_bayes
 from outsample.shortcuts.least_squares import least_squares
 from outsample.shortcuts.logistic import is_weak, logistic

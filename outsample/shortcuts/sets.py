@@ -109,7 +109,8 @@ class TrainingSets:
     @cached_property
     def sound(self) -> Bools:
         """Whether every number varies, and every class occurs, in the training set."""
-        sound = (self.variance[:, self.basis.numbers] > SMALL_VARIANCE).all(axis=1)
+        least = np.maximum(SMALL_VARIANCE, self.basis.resolution)
+        sound = (self.variance[:, self.basis.numbers] > least).all(axis=1)
         if self.basis.classes:
             sound &= (self.class_counts > 0).all(axis=1)
         return np.asarray(sound)

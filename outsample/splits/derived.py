@@ -18,7 +18,7 @@ def inner_folds(training: Layout, seed: int, outer: Method | None = None) -> Blo
     """Folds of one training set that keep its groups, its copies and its time order."""
     inner: Method
     if training.time is not None:
-        inner = Rolling(gap=outer.gap if isinstance(outer, Rolling) else 0)
+        inner = Rolling(gap=getattr(outer, "gap", 0))
     elif training.units < 2:
         raise InputError(f"inner folds need two {training.noun} to train on. Add more.")
     else:

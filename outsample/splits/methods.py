@@ -14,7 +14,8 @@ from outsample.limits import MAX_FITS
 from outsample.splits import given
 from outsample.splits.block import Block, others
 from outsample.splits.layout import Layout
-from outsample.splits.recipe import Splits
+from outsample.splits.pairs import as_splits, check_leaks
+from outsample.splits.recipe import Splits, partition_design
 from outsample.splits.rolling import Extent, rolling_block
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ BootstrapRule = Literal["simple", "oob", "loo_boot", "b632", "b632plus", "optimi
 
 def _share_or_count(size: float) -> float:
     if not (0 < size < 1 or (size >= 1 and size.is_integer())):
-        raise ValueError("give a share between 0 and 1, or a whole number of rows.")
+        raise ValueError("give a share between 0 and 1, or a whole number of rows or groups.")
     return size
 
 
@@ -101,7 +102,7 @@ class KFold(Stratifiable):
         repeats = self.repeats or (1 if each_alone or layout.n > 10_000 else 5)
         strata = layout.strata(self.stratified(layout))
         return Splits.drawn(
-            "loo" if folds == layout.n else "folds",
+            partition_design(folds, layout.n),
             lambda rng: Block.of_folds(layout.deal_folds(strata, folds, rng)),
             (seed, self.kind),
             repeats=repeats,
@@ -132,7 +133,7 @@ class Bootstrap(Method):
                 for train, test in given.from_file(source.folder / self.splits, source.dataset)
             ]
             rounds = [Block.of(n, [others(train, n)], [train]) for train in trains]
-            given.check_leaks(rounds, source.dataset)
+            check_leaks(rounds, source.dataset)
             return Splits.fixed("bootstrap", rounds, repeats=len(rounds))
         strata = layout.strata(True) if self.stratify else None
 
@@ -185,7 +186,7 @@ class Predefined(Method):
             pairs = given.from_file(source.folder / self.splits, source.dataset)
         else:
             pairs = given.from_python(self.splits, source.dataset, seed)
-        return given.as_splits(pairs, source.dataset, layout)
+        return as_splits(pairs, source.dataset, layout)
 
 
 class Apparent(Method):

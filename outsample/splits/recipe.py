@@ -21,6 +21,10 @@ Design = Literal[
 ]
 
 
+def partition_design(folds: int, rows: int) -> Design:
+    return "loo" if folds == rows else "folds"
+
+
 @dataclass(frozen=True, eq=False)
 class Splits:
     design: Design

@@ -76,6 +76,8 @@ def rolling_block(
 def _cuts(times: Array, folds: int | None, test_size: Extent | None) -> list[int]:
     """Where each test block starts among the sorted times, and where the last one ends."""
     n = len(times)
+    if test_size == 0:
+        raise InputError("test_size must be at least 1.")
     if test_size is None:
         firsts = np.unique(times, return_index=True)[1]
         folds = folds or max(1, min(5, len(firsts) - 1))

@@ -1,0 +1,134 @@
+"""A table as arrays of numbers and level codes. Encoding learns nothing, so it is done once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from outsample.arrays import Features, Floats, Ints
+from outsample.errors import InputError
+
+# What pandas says of Python objects that are really quantities, or moments.
+_QUANTITIES = ("decimal", "floating", "integer", "mixed-integer-float")
+_MOMENTS = ("date", "datetime", "datetime64", "period")
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """A table as arrays."""
+
+    numbers: Any  # rows x columns, NaN where missing; a sparse matrix stays one
+    codes: Ints  # rows x columns. Levels are numbered across all columns; -1 is unknown
+    starts: Ints  # each column's first level, then the number of levels
+
+    @property
+    def width(self) -> int:
+        return int(self.numbers.shape[1] + self.starts[-1])
+
+    @property
+    def mostly_zeros(self) -> bool:
+        """Whether a sparse matrix would pay."""
+        filled = self.numbers.shape[1] + self.codes.shape[1]
+        return self.width > max(200, 10 * filled)
+
+    def take(self, rows: Ints) -> "Encoded":
+        # Sums over rows round differently in each memory order. Keeping the order that
+        # scikit-learn would see gives its bits, and so breaks ties between neighbours as it does.
+        if isinstance(self.numbers, np.ndarray) and not self.numbers.flags.c_contiguous:
+            return Encoded(self.numbers.T.take(rows, axis=1).T, self.codes[rows], self.starts)
+        return Encoded(self.numbers[rows], self.codes[rows], self.starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Which columns hold numbers, and the levels of those that hold categories."""
+
+    numbers: list[int]
+    levels: dict[int, list[Any]]
+    with_missing: list[int]  # the columns of categories that have a level for missing
+
+    @classmethod
+    def of(cls, X: Features) -> "Columns":
+        if _is_numeric_matrix(X):
+            return cls(list(range(X.shape[1])), {}, [])
+        frame = pd.DataFrame(X)
+        numbers, levels, with_missing = [], {}, []
+        for i, (name, column) in enumerate(frame.items()):
+            if column.dtype.kind in "biufMm" or _held(column) in (*_QUANTITIES, *_MOMENTS):
+                numbers.append(i)
+                continue
+            try:
+                levels[i] = pd.factorize(column.unique().astype(object), sort=True)[1].tolist()
+            except TypeError:
+                raise InputError(
+                    f'the column "{name}" holds neither numbers, dates nor labels. '
+                    "Convert it, or leave it out."
+                ) from None
+            with_missing += [i] * column.hasnans
+        return cls(numbers, levels, with_missing)
+
+    def encode(self, X: Features) -> Encoded:
+        sizes = [len(levels) + (i in self.with_missing) for i, levels in self.levels.items()]
+        starts = np.cumsum([0, *sizes])
+        codes = np.empty((X.shape[0], len(sizes)), dtype=np.intp)
+        if _is_numeric_matrix(X) and not sizes:
+            numbers = (
+                X.tocsr().astype(float) if sparse.issparse(X) else np.ascontiguousarray(X, float)
+            )
+            return Encoded(numbers, codes, starts)
+        frame = pd.DataFrame(X)
+        for j, (i, levels) in enumerate(self.levels.items()):
+            column = frame.iloc[:, i]
+            code = pd.Index(levels, dtype=object).get_indexer(column.astype(object))
+            if i in self.with_missing:
+                code[column.isna().to_numpy()] = len(levels)
+            codes[:, j] = np.where(code < 0, -1, code + starts[j])
+        return Encoded(_as_numbers(frame.iloc[:, self.numbers]), codes, starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Feature columns, encoded on first need: a Pipeline's may be anything, such as texts."""
+
+    X: Features
+
+    @cached_property
+    def columns(self) -> Columns:
+        if self.X.ndim != 2 or not self.X.shape[1]:
+            raise InputError(
+                "X must have rows and columns, unless the model is a Pipeline. "
+                "For one column, pass table[[name]]."
+            )
+        return Columns.of(self.X)
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        encoded = self.columns.encode(self.X)
+        if np.isinf(encoded.numbers.data if sparse.issparse(self.X) else encoded.numbers).any():
+            raise InputError("X holds an infinite value. Replace it with a number, or with NaN.")
+        return encoded
+
+
+def _is_numeric_matrix(X: Features) -> bool:
+    return not isinstance(X, pd.DataFrame) and X.dtype.kind in "biuf"
+
+
+def _held(column: pd.Series) -> str:
+    return str(pd.api.types.infer_dtype(column, skipna=True))
+
+
+def _as_numbers(frame: pd.DataFrame) -> Floats:
+    """Dates and durations become seconds."""
+    for i in (i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"):
+        column = frame.iloc[:, i]
+        if isinstance(column.dtype, pd.PeriodDtype):
+            column = column.dt.to_timestamp()
+        if column.dtype.kind == "M" or _held(column) in _MOMENTS:
+            column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+        if column.dtype.kind == "m":
+            column = column.dt.total_seconds()
+        frame.isetitem(i, column.to_numpy(dtype=float, na_value=np.nan))
+    return np.asfortranarray(frame.to_numpy(dtype=float, na_value=np.nan))
