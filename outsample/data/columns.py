@@ -73,6 +73,8 @@ def read_columns(
     decimal = data.decimal or decimal_mark(cells.values())
     if decimal is None and table.separator == ",":
         decimal = "."
+    # Where commas part the cells, or cells have types, "1,2" may be a list and 1.234 no thousand.
+    unsure = decimal == "," and not data.decimal and table.separator in (",", None)
     missing = tuple(parse_numbers(pa.array(data.missing, TEXT), ".").tolist())
 
     columns = {}
@@ -81,6 +83,8 @@ def read_columns(
         try:
             if name not in categorical and name not in table.categorical:
                 column_type = _numbers(each, decimal, missing) or _dates(each, data.dayfirst)
+            if unsure and isinstance(column_type, Numbers) and is_text(each):
+                _refuse_unclear_points(each)
             if column_type is not None:
                 columns[name] = _column(name, column_type, column_type.parse(each))
         except CellError as error:
@@ -126,6 +130,17 @@ def _numbers(cells: Cells, decimal: Decimal | None, missing: tuple[float, ...]) 
             'Set data.decimal to "." or ",".',
         )
     return Numbers(mark, missing)
+
+
+def _refuse_unclear_points(texts: Cells) -> None:
+    points = matches(texts, r".*\d\.\d.*")
+    if points.any() and (is_number(texts, ".") == is_number(texts, ",")).all():
+        raise CellError(
+            texts,
+            points,
+            "whose point may mark thousands or decimals, since other columns have decimal commas. "
+            'Set data.decimal to "." or ",".',
+        )
 
 
 def _dates(cells: Cells, dayfirst: bool | None) -> Dates | None:

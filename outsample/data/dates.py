@@ -36,9 +36,16 @@ def is_date(texts: Cells) -> Bools:
 def day_comes_first(texts: Cells) -> bool:
     """Whether 03/04/2024 is in April, judging by the column's other dates."""
     fields = pc.extract_regex(texts, _FIELDS)
-    first, second = (
-        np.asarray(pc.struct_field(fields, name).cast(pa.float64())) for name in ("first", "second")
-    )
+    first, second, last = (np.asarray(each.cast(pa.float64())) for each in fields.flatten())
+    # 24-01-31 fits day, month and year too, but then the "years" run like the days of a month.
+    leading, trailing = (np.unique(each[~np.isnan(each)]) for each in (first, last))
+    if len(trailing) > max(12, len(leading)) and trailing[0] >= 1 and 28 <= trailing[-1] <= 31:
+        raise CellError(
+            texts,
+            last > 0,
+            "and the column's dates seem to start with the year. Write it with four digits, or "
+            "set data.dayfirst if it does come last.",
+        )
     day_first, month_first = (first > 12).sum(), (second > 12).sum()
     differ = np.abs(first - second) > 0
     if not day_first and not month_first and differ.any():
@@ -61,10 +68,21 @@ def parse_dates(cells: Cells, dayfirst: bool) -> Array:
     texts = pc.replace_substring_regex(codes.dictionary, _FIELDS, order)
     for year, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
         texts = pc.replace_substring_regex(texts, rf"^({year})(-\d\d?-\d)", rf"{century}\1\2")
-    shaped = pd.Series(texts, dtype="str").where(is_date(codes.dictionary))
+    shaped = pd.Series(_on_24_hours(texts), dtype="str").where(is_date(codes.dictionary))
     with warnings.catch_warnings(action="ignore"):
         dates = pd.to_datetime(shaped, format="mixed", utc=True, errors="coerce")
     return np.asarray(as_cells(dates).take(codes.indices))
+
+
+def _on_24_hours(texts: Cells) -> Cells:
+    """pandas is many times slower over a time that ends in AM or PM."""
+    if not matches(texts, ".*[ap]m").any():
+        return texts
+    afternoon = [(f"0?{hour}", "pm", str(hour + 12)) for hour in range(1, 12)]
+    for hour, half, written in [*afternoon, ("12", "am", "00"), (r"\d\d?", "[ap]m", r"\1")]:
+        clock = rf"(?i) ({hour})(:\d\d(?::[\d.]+)?) ?{half}$"
+        texts = pc.replace_substring_regex(texts, clock, rf" {written}\2")
+    return texts
 
 
 def times(cells: Cells, dayfirst: bool | None) -> Array:

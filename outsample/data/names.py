@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from outsample.errors import InputError, suggest
-from outsample.report.text import listed
+from outsample.report.text import some_of
 
 
 def name_key(name: str) -> str:
@@ -35,8 +35,4 @@ class Names:
 
 def quoted(names: Iterable[object], most: int = 6) -> str:
     """Names or labels for a message: "a", "b" and 3 more."""
-    given = list(names)
-    parts = [f'"{" ".join(str(name).split())[:60]}"' for name in given[:most]]
-    if len(given) > most:
-        parts.append(f"{len(given) - most:,} more")
-    return listed(parts)
+    return some_of([f'"{" ".join(str(name).split())[:60]}"' for name in names], most)

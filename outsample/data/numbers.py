@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12 and 12%."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12, 12% and (12)."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -22,8 +22,9 @@ def _pattern(decimal: Decimal) -> str:
 
 
 def _plain(texts: Cells) -> Cells:
-    """Full-width digits, no-break spaces and the minus sign, in ASCII."""
-    return pc.replace_substring(pc.utf8_normalize(texts, "NFKD"), "\N{MINUS SIGN}", "-")
+    """Full-width digits, no-break spaces, the minus sign and an accountant's brackets, in ASCII."""
+    texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKD"), "\N{MINUS SIGN}", "-")
+    return pc.replace_substring_regex(texts, r"^([$€£¥]?) *\((.+)\)$", r"-\1\2")
 
 
 def is_number(texts: Cells, decimal: Decimal) -> Bools:

@@ -32,6 +32,9 @@ def test_a_missing_code_matches_however_the_number_is_written():
         ["1\N{NO-BREAK SPACE}234,5", "\N{MINUS SIGN}2"],
         ["1234,5 €", "-2 €"],
         ["1.2345E3", "-2.0"],
+        ["1,234.50", "(2.00)"],
+        ["$1,234.50", "($2.00)"],
+        ["$ 1,234.50", "$ (2.00)"],
         [Decimal("1234.5"), Decimal(-2)],
     ],
 )
@@ -113,3 +116,29 @@ def test_new_raw_rows_are_cleaned_as_the_table_was():
     pd.testing.assert_frame_equal(clean(new.set_axis([1])), dataset.X[1:2])
     with pytest.raises(InputError, match='no column "x"'):
         clean(new.drop(columns="x"))
+
+
+def test_a_list_in_another_column_does_not_turn_decimals_into_thousands(tmp_path):
+    table = pd.DataFrame(
+        {"v": [8.773, 1.205, 5.831], "ticked": ["1,2", "3", "2,4"], "y": [0, 1, 0]}
+    )
+    table.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match=r'"8\.773".*data\.decimal'):
+        loaded(tmp_path / "t.csv")
+    assert loaded(tmp_path / "t.csv", decimal=".").X.v[0] == 8.773
+    assert loaded(tmp_path / "t.csv", decimal=",").X.v[0] == 8773
+
+
+def test_a_short_year_in_front_is_not_taken_for_the_day():
+    days = pd.date_range("2019-01-01", periods=200, freq="5D")
+    with pytest.raises(InputError, match=r'"19-01-01".*four digits'):
+        read(list(days.strftime("%y-%m-%d")))
+    assert read(list(days.strftime("%d-%m-%y"))).tolist() == list(days)
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y %I:%M:%S %p", "%d %b %Y %I:%M%p"])
+def test_every_hour_of_the_twelve_hour_clock(spelling):
+    hours = pd.date_range("2024-01-31 00:11", periods=24, freq="h")
+    cells = list(hours.strftime(spelling))
+    assert read(cells).tolist() == list(hours)
+    assert read([cell.lower().replace(" 0", " ") for cell in cells]).tolist() == list(hours)
