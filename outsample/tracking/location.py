@@ -9,7 +9,10 @@ from urllib.parse import unquote
 from outsample.errors import InputError
 
 _SQLITE = "sqlite:///"
-_PASSWORDS = re.compile(r"://[^/:]*(:.*)@|[?&;](?:password|pwd|token)(=[^&;]*)", re.IGNORECASE)
+_PASSWORDS = re.compile(
+    r"://[^/:]*(:.*)@|[?&;]\w*(?:password|passwd|pwd|token|secret|odbc_connect)(=[^&;]*)",
+    re.IGNORECASE,
+)
 
 
 def home() -> Path:

@@ -28,6 +28,9 @@ def test_a_folder_a_file_and_a_uri_name_the_same_store(given, monkeypatch, tmp_p
         ("postgresql://ann:hun%40ter2@host/db", "postgresql://ann@host/db"),
         ("postgresql://ann:h/u@nter2@host/db", "postgresql://ann@host/db"),
         ("postgresql://host/db?password=hunter2&user=a", "postgresql://host/db?password&user=a"),
+        ("postgresql://host/db?sslpassword=hunter2", "postgresql://host/db?sslpassword"),
+        ("mssql:///?odbc_connect=UID%3Da%3BPWD%3Dhunter2", "mssql:///?odbc_connect"),
+        ("mssql:///?odbc_connect=UID=a;PWD=hunter2", "mssql:///?odbc_connect;PWD"),
     ],
 )
 def test_a_password_is_never_shown(uri, shown):
