@@ -11,7 +11,6 @@ from outsample.tasks.study import sample_and_fit, track_study
 from outsample.tracking import layout
 from outsample.tracking.recording import recording
 from outsample.tracking.store import store_errors
-from outsample.tracking.study import STUDY
 
 
 def run_study_flow(job: StudyJob) -> None:
@@ -21,7 +20,7 @@ def run_study_flow(job: StudyJob) -> None:
         tags = {**job.config.tracking.tags, layout.FLOW_RUN_TAG: str(flow_run.id)}
         with recording(job.store, job.study.first.about, uuid4().hex, tags) as record:
             with store_errors(job.store.location):
-                record.runs.log(record.runs.parent, tags={layout.ROLE_TAG: STUDY})
+                record.runs.log(record.runs.parent, tags={layout.ROLE_TAG: layout.STUDY})
             sample_and_fit(job)
             track_study(job, record)
 

@@ -8,7 +8,6 @@ from mlflow.entities import Run
 from outsample.errors import InputError
 from outsample.report.history import Estimate, PastRun
 from outsample.tracking import layout
-from outsample.tracking.links import RANK_TAG
 from outsample.tracking.store import Store
 
 
@@ -49,6 +48,6 @@ def _estimates(parent: Run, children: list[Run]) -> list[Estimate]:
             metric,
             *(child.data.metrics.get(layout.key(metric) + end) for end in ("", ".low", ".high")),
         )
-        for child in sorted(children, key=lambda child: child.data.tags.get(RANK_TAG, ""))
+        for child in sorted(children, key=lambda child: child.data.tags.get(layout.RANK_TAG, ""))
         for metric in parent.data.params["metrics"].split(", ")
     ]

@@ -9,6 +9,7 @@ FORMAT = "1"
 FORMAT_TAG = "outsample.format"
 ROLE_TAG = "outsample.role"
 EVALUATION, ESTIMATE = "evaluation", "estimate"
+STUDY = "study"  # as a parent's role, it keeps a study out of history and gates
 
 # Tags on a parent
 DIGEST_TAG = "outsample.digest"
@@ -23,6 +24,7 @@ PARENT_TAG = "mlflow.parentRunId"
 MODEL_TAG = "outsample.model"
 METHOD_TAG = "outsample.method"
 BEST_TAG = "outsample.best"
+RANK_TAG = "outsample.rank"
 
 ABOUT_FILE = "about.json"
 REPORT_FILE = "report.html"

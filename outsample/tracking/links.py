@@ -14,7 +14,6 @@ from outsample.tracking import layout
 from outsample.tracking.location import Location
 from outsample.tracking.store import Store, StoreError, store_errors
 
-RANK_TAG = "outsample.rank"
 _VIEW_TAG = "mlflow.sharedViewState."
 # Views are tags of the experiment, and MLflow reads them all whenever it reads the experiment.
 _VIEWS_KEPT = 500
@@ -37,7 +36,7 @@ def save_view(store: Store, result: Result, experiment_id: str) -> None:
     children = [scores.headline[*pair, scores.metric].run_id for pair in scores.pairs]
     with store_errors(store.location):
         for rank, run_id in enumerate(children, 1):
-            store.client.set_tag(run_id, RANK_TAG, f"{rank:0{len(str(len(children)))}}")
+            store.client.set_tag(run_id, layout.RANK_TAG, f"{rank:0{len(str(len(children)))}}")
         key = f"{_VIEW_TAG}{_VIEW_PREFIX}{result.run_id}"
         store.client.set_experiment_tag(experiment_id, key, _view(scores, result.run_id))
         tags = store.client.get_experiment(experiment_id).tags
@@ -54,7 +53,7 @@ def _view(scores: Scores, run_id: str | None) -> str:
     columns = [f"metrics.`{key}`" for key in keys]
     state = {
         "searchFilter": f"tags.{layout.PARENT_TAG} = '{run_id}'",
-        "orderByKey": f"tags.`{RANK_TAG}`",
+        "orderByKey": f"tags.`{layout.RANK_TAG}`",
         "orderByAsc": True,
         "selectedColumns": columns,
         "columnOrder": columns,

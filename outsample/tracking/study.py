@@ -11,8 +11,6 @@ from outsample.tracking import layout
 from outsample.tracking.recording import Recording, whole_lines
 from outsample.tracking.store import store_errors
 
-# As the parent's role, it keeps studies out of an experiment's history and gates.
-STUDY = "study"
 _MEASURES = ("bias", "sd", "rmse", "coverage", "fits")
 
 
