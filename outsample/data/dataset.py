@@ -48,6 +48,7 @@ class Dataset:
     table_rows: int = 0  # data rows in the first file, with or without a target; 0 if unknown
     source: str = "data"  # the file's name, `sklearn:iris` or `query`; never a URL
     columns: tuple[ColumnUse, ...] = ()
+    written: Mapping[str, str] = field(default_factory=dict)  # names that had stray spaces
     findings: tuple[Finding, ...] = ()
     # From raw rows to the columns of `X`; None where `X` was given as it is.
     cleaning: Callable[[pd.DataFrame], pd.DataFrame] | None = None

@@ -13,7 +13,7 @@ import duckdb
 
 from outsample.data.decoding import read_text
 from outsample.data.grid import TOP_ROWS, Row, grid_table, holds
-from outsample.data.table import Table, check_size
+from outsample.data.table import Table, as_written, check_size
 from outsample.errors import InputError
 from outsample.limits import MAX_TABLE_BYTES
 
@@ -41,7 +41,10 @@ def read_delimited(path: Path, target: str, header_row: int | None, separator: s
     table = grid_table(_rows(text, separator), target, header_row)
     if len(table.columns) == 1:
         raise InputError(_NO_TABLE)
-    return replace(table, separator=separator)
+    # Other readers keep the spaces in front of a name.
+    from_header = (line[0] for line in islice(_LINE.finditer(text), table.header_line - 1, None))
+    header = next(csv.reader(from_header, delimiter=separator))
+    return replace(table, separator=separator, written=as_written(header))
 
 
 def _sniff_separator(text: str, target: str, header_row: int | None) -> str:

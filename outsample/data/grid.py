@@ -1,6 +1,7 @@
 """Rows of text, from a file or a sheet: which is the header, and which are data."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from statistics import median_low
 from typing import TypeAlias
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from outsample.arrays import Ints
 from outsample.data.cells import TEXT, Cells, as_mask, matches, trimmed
 from outsample.data.names import name_key
-from outsample.data.table import Table, check_size, column_names
+from outsample.data.table import Table, as_written, check_size, column_names
 from outsample.errors import InputError
 from outsample.findings.finding import Finding
 
@@ -39,7 +40,7 @@ def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> Tabl
             else "the file is empty. Export the table again."
         )
     start = 0 if header_row else _find_header([cells for _, cells in top], target)
-    header = top[start][1]
+    header_line, header = top[start]
     check_size(1, len(header))
     names, width = column_names(header), len(header)
 
@@ -55,7 +56,8 @@ def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> Tabl
     for name, given in zip(names, header, strict=True):
         if not given.strip() and not as_mask(pc.not_equal(trimmed(columns[name]), "")).any():
             del columns[name]
-    return _without_total(columns, np.array(lines, dtype=np.intp))
+    table = _without_total(columns, np.array(lines, dtype=np.intp))
+    return replace(table, header_line=header_line, written=as_written(header))
 
 
 def _without_total(columns: dict[str, Cells], lines: Ints) -> Table:

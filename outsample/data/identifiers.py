@@ -29,12 +29,17 @@ class Unusable(StrEnum):
     TEXT = "it is free text"
 
 
+ROW_LABELS = (Unusable.COUNTER, Unusable.ROW_NAMES)
+
+
 def why_unusable(column: Column) -> Unusable | None:
     if not column.distinct:
         return Unusable.EMPTY
     # One value and blanks, as a ticked box is exported, are two levels.
     if column.distinct == 1 and not (column.kind == "category" and column.missing):
         return Unusable.CONSTANT
+    if _is_written_index(column):
+        return Unusable.COUNTER
     if column.kind == "date" or (column.kind == "number" and not _whole(column)):
         return None
     rows = len(column.codes)
@@ -67,7 +72,7 @@ def is_id(column: Column) -> bool:
     if column.kind == "number" or column.distinct < 2 * MANY_IDS:
         return False
     stems = {re.sub(r"\d{3,}$", "0", label) for label in _some_labels(column)}
-    return len(stems) == 1
+    return len(stems) == 1 and stems != {"0"}  # digits alone are codes, such as postcodes
 
 
 def _words(name: str) -> str:
@@ -76,6 +81,15 @@ def _words(name: str) -> str:
 
 def _whole(column: Column) -> bool:
     return not (column.values % 1 > 0).any()
+
+
+def _is_written_index(column: Column) -> bool:
+    """What pandas and R put first. Resampling repeats these labels, or turns 7 into 7.1."""
+    if column.name != "Unnamed: 0" or column.kind != "number":
+        return False
+    return len(np.unique(column.values[column.values % 1 == 0])) >= max(
+        MANY_IDS, column.distinct / 10
+    )
 
 
 def _counts_rows(column: Column) -> bool:

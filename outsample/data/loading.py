@@ -14,7 +14,7 @@ from outsample.data.columns import Column, read_columns
 from outsample.data.copies import find_copies, group_codes
 from outsample.data.dataset import Dataset
 from outsample.data.dates import times
-from outsample.data.identifiers import Unusable, why_unusable
+from outsample.data.identifiers import ROW_LABELS, why_unusable
 from outsample.data.roles import Roles, choose_features, column_uses, find_roles
 from outsample.data.sources import read_file, read_table, source_name
 from outsample.data.table import Table, with_test_rows
@@ -49,7 +49,7 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     columns = read_columns(table, data, roles.categorical, strict)
     # Before any row is left out, which would break a counter's run.
     unusable = {name: why for name, each in columns.items() if (why := why_unusable(each))}
-    counters = {name for name, why in unusable.items() if why is Unusable.COUNTER}
+    counters = {name for name in unusable if unusable[name] in ROW_LABELS}
     left_out = {
         name: unusable[name] for name in roles.candidates if name in unusable and not roles.features
     }
@@ -62,7 +62,7 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
     target = encode_target(_outcome(columns[roles.target]), task=data.task, positive=data.positive)
     features = choose_features(roles, left_out)
 
-    # A copy is still a copy when the export has numbered the rows.
+    # A copy is still a copy when the export has numbered or named the rows.
     counters -= {*features, roles.target}
     compared = [each for name, each in columns.items() if name not in counters]
     copies = find_copies(compared, len(rows), data.duplicates)
@@ -80,6 +80,7 @@ def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
         test_rows=test_rows,
         table_rows=len(table) - table.test_rows,
         columns=column_uses(columns, roles, features, left_out),
+        written=table.written,
         cleaning=Cleaning({name: columns[name].type for name in features}, tuple(data.missing)),
     )
     findings = table_findings(dataset, columns, roles, left_out, copies, len(table) - len(rows))

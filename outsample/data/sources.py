@@ -64,6 +64,9 @@ def _read_parquet(path: Path) -> Table:
 
     try:
         parts = dataset(path, format="parquet", partitioning="hive")
+        # Arrow goes by the first file, and would drop a column that only later ones have.
+        schemas = [parts.schema, *(part.physical_schema for part in parts.get_fragments())]
+        parts = parts.replace_schema(pa.unify_schemas(schemas, promote_options="permissive"))
         check_size(parts.count_rows(), len(parts.schema))
         frame = parts.to_table().to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError) as error:

@@ -1,8 +1,8 @@
 """A table as its source gave it: named columns whose cells are not yet understood."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,8 @@ class Table:
     categorical: frozenset[str] = frozenset()  # declared so by the source
     test_rows: int = 0  # the last this many rows came from `data.test`
     findings: tuple[Finding, ...] = ()
+    header_line: int = 1
+    written: Mapping[str, str] = field(default_factory=dict)  # names that had stray spaces
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -49,13 +51,22 @@ def check_size(rows: int, columns: int) -> None:
 
 def column_names(header: Sequence[object]) -> list[str]:
     """Trimmed and distinct. A column without a name gets the one that pandas would give it."""
-    names = [" ".join(str(name).split()) or f"Unnamed: {i}" for i, name in enumerate(header)]
+    names = [_trimmed(str(name)) or f"Unnamed: {i}" for i, name in enumerate(header)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"duplicate column name: more than one column is called {quoted(repeated)}. "
             "Give each its own name."
         )
     return names
+
+
+def as_written(header: Sequence[object]) -> dict[str, str]:
+    """The names that `column_names` trims, by what it makes of them."""
+    return {_trimmed(name): name for name in map(str, header) if _trimmed(name) != name}
+
+
+def _trimmed(name: str) -> str:
+    return " ".join(name.split())
 
 
 def frame_table(frame: pd.DataFrame) -> Table:
@@ -66,6 +77,7 @@ def frame_table(frame: pd.DataFrame) -> Table:
     return Table(
         {name: as_cells(values) for name, values in columns.items()},
         categorical=frozenset(name for name, each in columns.items() if each.dtype == "category"),
+        written=as_written(frame.columns),
     )
 
 

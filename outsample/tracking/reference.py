@@ -5,6 +5,7 @@ from mlflow.entities import Run
 from outsample.errors import InputError
 from outsample.gate import Gate, Reference
 from outsample.tracking import layout
+from outsample.tracking.reading import find_run
 from outsample.tracking.store import Store
 
 
@@ -28,13 +29,13 @@ def find_reference(store: Store, experiment: str, gate: Gate) -> Reference | Non
 
 def _named(store: Store, gate: Gate, run_id: str) -> Reference:
     try:
-        run = store.run(run_id)
+        run = find_run(store, run_id)
     except InputError as error:
         raise InputError(f"gate.reference: {error}") from None
     children = store.children(run)
     for candidate in [run, *(child for child in children if _is_judged(child, gate))]:
         if (value := _estimate(candidate, gate)) is not None:
-            return Reference(run_id, value)
+            return Reference(run.info.run_id, value)
     raise InputError(
         f"gate.reference: run {run_id} has no estimate of {gate.metric} for "
         f"{gate.config.model or 'its best model'} under {gate.method}. Name a run that has one."

@@ -72,18 +72,27 @@ def _refit(plan: Plan, label: str) -> FittedModel:
 
 
 def _save(fitted: FittedModel, model: Model, dataset: Dataset, folder: Path) -> None:
-    # MLflow refuses whole numbers for a double, and text for either. Raw rows hold all of these,
-    # so each column is left to the model's own cleaning, which reads it as the table was read.
-    inputs = Schema([ColSpec(AnyType(), name) for name in dataset.features])  # type: ignore[no-untyped-call]
     outputs = infer_signature(np.array(dataset.classes or [0.0])).inputs
     mlflow.sklearn.save_model(
         fitted,
         str(folder),
-        signature=ModelSignature(inputs, outputs),
+        signature=ModelSignature(_inputs(dataset), outputs),
         serialization_format="cloudpickle",  # the only one that takes a user's own functions
         code_paths=[str(Path(outsample.__file__).parent)],
         pip_requirements=_requirements(model.estimator),
     )
+
+
+def _inputs(dataset: Dataset) -> Schema:
+    # MLflow refuses whole numbers for a double, and text for either. Raw rows hold all of these,
+    # so each column is left to the model's own cleaning, which reads it as the table was read.
+    anything = AnyType()  # type: ignore[no-untyped-call]
+    columns: list[Any] = []
+    for name in dataset.features:
+        # MLflow matches names exactly, so one with stray spaces is offered with and without them.
+        spellings = dict.fromkeys([name, dataset.written.get(name, name)])
+        columns += [ColSpec(anything, each, required=len(spellings) == 1) for each in spellings]
+    return Schema(columns)
 
 
 def _requirements(estimator: Any) -> list[str]:

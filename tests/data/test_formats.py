@@ -192,3 +192,14 @@ def test_the_byte_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
     monkeypatch.setattr("outsample.data.delimited.MAX_TABLE_BYTES", 1_000)
     with pytest.raises(InputError, match="limit of 1,000 bytes"):
         loaded(tmp_path / "t.csv.gz")
+
+
+def test_a_column_that_the_first_parquet_file_lacks_or_leaves_empty_is_kept(tmp_path):
+    noise(30, late=None).to_parquet(tmp_path / "0.parquet")
+    noise(30, late=[0.5, 2] * 15, new=["a", "b"] * 15).to_parquet(tmp_path / "1.parquet")
+    assert loaded(tmp_path).X.count().to_dict() == {"x": 60, "late": 30, "new": 30}
+
+
+def test_names_are_remembered_as_the_file_spaces_them(tmp_path):
+    (tmp_path / "t.csv").write_text("Title\n\n" + CSV.replace("size,town", "size , town"))
+    assert loaded(tmp_path / "t.csv", "churn").written == {"size": "size ", "town": " town"}

@@ -98,3 +98,29 @@ def test_a_test_file_needs_every_feature(tmp_path):
 def test_roles_that_cannot_hold_are_refused(data, message):
     with pytest.raises(InputError, match=message):
         loaded(noise(), **data)
+
+
+@pytest.mark.parametrize("style", ["pandas", "R", "text"])
+def test_the_row_labels_of_a_resampled_table_are_no_feature_and_hide_no_copies(tmp_path, style):
+    table = noise(200, y=["a"] * 100 + ["b"] * 100, z=np.sin(np.arange(200)))
+    table = table.sample(300, replace=True, random_state=0)
+    draws = zip(table.index, table.groupby(level=0).cumcount(), strict=True)
+    labels = {
+        "pandas": table.index,
+        "R": [f"{row}.{again}" if again else row for row, again in draws],
+        "text": [f"r{row}" for row in range(300)],
+    }
+    table.set_axis(labels[style]).to_csv(tmp_path / "t.csv")
+    dataset = loaded(tmp_path / "t.csv")
+    assert dataset.features == ["x", "z"]
+    assert found(dataset, "copies_kept_together")
+
+
+def test_a_measurement_in_a_first_column_with_no_name_stays():
+    assert loaded(noise(z=range(60)).rename(columns={"x": ""})).features == ["Unnamed: 0"]
+
+
+def test_postcodes_are_categories_and_no_ids():
+    dataset = loaded(noise(600, postcode=10_001 + np.arange(600) % 30), categorical="postcode")
+    assert dataset.features == ["x", "postcode"]
+    assert not found(dataset, "repeated_id")

@@ -72,7 +72,7 @@ def test_small_drops_from_the_first_passing_run_cannot_add_up():
     second = evaluate(with_errors(8), gate=gate)
     with pytest.raises(GateError, match=rf"against 0\.96 in run {first.run_id}"):
         evaluate(with_errors(12), gate=gate)
-    evaluate(with_errors(12), gate=gate | {"reference": second.run_id})
+    evaluate(with_errors(12), gate=gate | {"reference": second.run_id[:8]})
     evaluate(with_errors(12), gate=gate, methods=["loo"])
 
 
@@ -86,7 +86,8 @@ PREDICT = """
 import json, sys, mlflow, pandas
 mlflow.set_tracking_uri(sys.argv[1])
 model = mlflow.pyfunc.load_model("models:/churn/1")
-print(json.dumps(model.predict(pandas.read_csv("raw.csv")).tolist()))
+rows = pandas.read_csv("raw.csv")
+print(json.dumps([model.predict(each).tolist() for each in (rows, rows.rename(columns=str.strip))]))
 """
 
 
@@ -94,7 +95,7 @@ def test_the_registered_model_predicts_labels_from_raw_rows_in_a_new_process(sto
     frame = table().assign(kind=["u", "v", "w"] * 20, count=[1, 2, 3, 5] * 15)
     raw = frame.astype({"a": object})
     raw.loc[3, "a"], frame.loc[3, "a"] = " ", frame["a"].drop(3).mean()
-    raw.to_csv(tmp_path / "raw.csv", index=False)
+    raw.rename(columns={"b": " b", "kind": "kind "}).to_csv(tmp_path / "raw.csv", index=False)
     data = {"path": "raw.csv", "target": "y", "test": 0.2}
     result = evaluate(None, data=data, tracking={"register": "churn"})
 
@@ -103,7 +104,7 @@ def test_the_registered_model_predicts_labels_from_raw_rows_in_a_new_process(sto
     numbers = pd.DataFrame(StandardScaler().fit_transform(frame[["a", "b", "count"]]))
     X = pd.concat([numbers, pd.get_dummies(frame["kind"])], axis=1).to_numpy(float)
     expected = LogisticRegression(tol=1e-10).fit(X, frame["y"]).predict(X)
-    assert json.loads(done.stdout) == list(expected)
+    assert json.loads(done.stdout) == [list(expected)] * 2
 
     version = store.client.get_model_version("churn", "1")
     rows = result.estimates.query("model == 'logistic' and metric == 'accuracy' and headline")
