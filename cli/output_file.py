@@ -4,12 +4,14 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
+from outsample.paths import typed_path
+
 
 def output_file(*suffixes: str) -> Callable[[str], Path]:
     """The suffix is checked so that a slip cannot overwrite a table or a config."""
 
     def parse(name: str) -> Path:
-        path = Path(name).expanduser()
+        path = typed_path(name)
         if path.suffix.lower() not in suffixes:
             raise ArgumentTypeError(f"give a file name that ends in {' or '.join(suffixes)}")
         if not path.parent.is_dir():

@@ -8,6 +8,7 @@ import pyarrow as pa
 from outsample.config.schema import DataConfig
 from outsample.data.table import Table, check_size, frame_table
 from outsample.errors import InputError, one_line, suggest
+from outsample.paths import typed_path
 
 SKLEARN = "sklearn:"
 SKLEARN_TABLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
@@ -36,7 +37,7 @@ def read_table(data: DataConfig, folder: Path, frame: pd.DataFrame | None) -> Ta
 
 
 def read_file(name: str, data: DataConfig, folder: Path) -> Table:
-    path = folder / Path(name).expanduser()
+    path = folder / typed_path(name)
     if not path.exists():
         raise InputError(f"no such file: {path}. Check the path.")
     suffix = path.suffix.lower()

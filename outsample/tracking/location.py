@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from outsample.errors import InputError
+from outsample.paths import typed_path
 
 _SQLITE = "sqlite:///"
 _PASSWORDS = re.compile(
@@ -74,7 +75,7 @@ def locate(*choices: str | Path | None) -> Location:
         return Location(uri)
     if re.search(r":\d+/?$|:.*@", uri):
         raise InputError("a tracking server's address starts with http:// or https://.")
-    path = Path(uri).expanduser()
+    path = typed_path(uri)
     return in_file(path if path.is_file() or path.suffix == ".db" else path / "mlflow.db")
 
 

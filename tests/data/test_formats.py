@@ -201,5 +201,12 @@ def test_a_column_that_the_first_parquet_file_lacks_or_leaves_empty_is_kept(tmp_
 
 
 def test_names_are_remembered_as_the_file_spaces_them(tmp_path):
-    (tmp_path / "t.csv").write_text("Title\n\n" + CSV.replace("size,town", "size , town"))
+    spaced = CSV.replace("size,town", "size , town")
+    (tmp_path / "t.csv").write_text(f"Title\n\n{spaced}", encoding="utf-8")
     assert loaded(tmp_path / "t.csv", "churn").written == {"size": "size ", "town": " town"}
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~old.csv").write_text(CSV, encoding="utf-8")
+    assert_is_the_table(loaded("~old.csv", "churn"))
