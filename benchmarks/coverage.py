@@ -15,7 +15,7 @@ from scipy.stats import t
 
 from benchmarks import rejected
 from benchmarks.simulation import COMPARED, settings, trials
-from outsample.estimates.paired import by_row, by_split
+from outsample.estimates.paired import by_row, by_split, testable
 from outsample.estimates.rules import figures
 from outsample.estimates.tables import estimate_rows
 from outsample.metrics.catalog import METRICS
@@ -30,7 +30,7 @@ EQUAL = [
     *(s for s in settings([*MAIN, "5% positives"], [500]) if s.model == "linear"),
     *(s for s in settings(MAIN[:1], [500]) if s.model == "tree"),
 ]
-UNEQUAL = settings(MAIN, [100])
+UNEQUAL = [s for s in settings(MAIN, [100, 500]) if s.n == 100 or s.model == "linear"]
 TESTED = ["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc", "log_loss", "rmse", "mae", "r2"]
 
 
@@ -53,7 +53,16 @@ def _p_value(metric, a, b):
     first, second = (figures(metric, each.tally, None) for each in (a, b))
     difference = first[0][first[1]].value - second[0][second[1]].value
     splits, one, other = a.method.splits, a.tally, b.tally
-    if a.failed or b.failed or np.isnan(difference):
+    classes = len(a.dataset.classes)
+    minority = (
+        np.bincount(a.dataset.y[one.tested > 0], minlength=classes).min() if classes else np.inf
+    )
+    if (
+        a.failed
+        or b.failed
+        or np.isnan(difference)
+        or not testable(metric, splits.design, minority)
+    ):
         return np.nan
     if splits.design == "single":
         rows, groups = one.predictions.row, a.dataset.groups
@@ -123,7 +132,8 @@ def report(intervals, equal, unequal):
     )
     _print("Equal models told apart in %, highest / mean", _extreme_and_mean(level, "max"))
     print("\nOver 7%\n", level[level > 0.07].round(3).to_string())
-    _print("Unequal models told apart in %, lowest / mean", _extreme_and_mean(power, "min"))
+    power = power.unstack("method").query("metric in ['accuracy', 'roc_auc', 'rmse']")
+    print("\nUnequal models told apart\n", power.round(2).to_string())
 
 
 if __name__ == "__main__":

@@ -5,4 +5,6 @@ from outsample.flows.tracked import evaluate
 
 __all__ = ["evaluate"]
 
+FLOW_NAME = "outsample"
+
 telemetry.switch_off()

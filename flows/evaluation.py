@@ -2,6 +2,7 @@
 
 from prefect import flow
 
+from outsample.flows import FLOW_NAME
 from outsample.job import Job
 from outsample.tasks.fit import fit
 from outsample.tasks.load import load
@@ -9,8 +10,6 @@ from outsample.tasks.resample import resample
 from outsample.tasks.score import score
 from outsample.tasks.session import session_of
 from outsample.tasks.track import publish, register, track
-
-FLOW_NAME = "outsample"
 
 
 def steps(job: Job) -> None:

@@ -12,6 +12,7 @@ from prefect import flow
 
 from outsample.config.files import read_config
 from outsample.errors import InputError, RunError, one_line
+from outsample.flows import FLOW_NAME
 from outsample.job import Job
 from outsample.report.text import printable
 
@@ -35,7 +36,7 @@ class Served:
         return cls(**json.loads(os.environ[_VARIABLE]))
 
 
-@flow(name="outsample", persist_result=False)
+@flow(name=FLOW_NAME, persist_result=False)
 def scheduled(config: str) -> None:
     """Reread a served config and its table, and evaluate it."""
     from outsample.flows.evaluation import steps

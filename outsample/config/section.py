@@ -21,7 +21,8 @@ class Section(BaseModel):
             raise ValueError(f"expected keys and values, such as {keys[0]}: ...")
         for key in given:
             if key not in keys:
-                raise ValueError(f'unknown key "{key}". {suggest(key, keys)}')
+                offered = [each for each in keys if each != "folder"]  # no file may set it
+                raise ValueError(f'unknown key "{key}". {suggest(key, offered)}')
         return given
 
     @classmethod
@@ -37,7 +38,7 @@ class Section(BaseModel):
             elif first["type"] == "missing":
                 cause = "this key is required. Add it."
             else:
-                cause = (
-                    f"{first['msg'].replace('Input should', 'should')}, not {first['input']!r:.60}."
-                )
+                # A URI may hold a password.
+                found = "" if "://" in repr(first["input"]) else f", not {first['input']!r:.60}"
+                cause = f"{first['msg'].replace('Input should', 'should')}{found}."
             raise InputError(f"{key}: {cause}" if key else cause) from None

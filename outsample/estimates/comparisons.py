@@ -9,7 +9,7 @@ import pandas as pd
 
 from outsample.about import About
 from outsample.arrays import Floats
-from outsample.estimates.paired import Test, by_row, by_split
+from outsample.estimates.paired import Test, by_row, by_split, testable
 from outsample.estimates.ranking import ranked_models
 from outsample.metrics.catalog import metric_named
 from outsample.metrics.sample import Predictions, Truth
@@ -59,6 +59,7 @@ def compare_models(
         held_out = (
             _HeldOut(about, method, predictions, rows) if summary.design == "single" else None
         )
+        minority = np.inf if summary.design == "folds" else _minority(about, method, rows)
         for name in about.metrics:
             metric = metric_named(name)
             pairs = list(combinations([m for m in order if (m, method, name) in headline], 2))
@@ -66,7 +67,7 @@ def compare_models(
             tests = []
             for (a, b), difference in zip(pairs, differences, strict=True):
                 first, second = where[a, method, name], where[b, method, name]
-                if metric.higher is None:
+                if not testable(metric, summary.design, minority):
                     tests.append(Test())
                 elif held_out:
                     sides = held_out.of(a), held_out.of(b)
@@ -87,6 +88,18 @@ def compare_models(
     return pd.DataFrame(found, columns=COLUMNS)
 
 
+def _minority(about: About, method: str, rows: pd.DataFrame) -> float:
+    """How many rows of the rarest class the method tests."""
+    if not about.data.classes:
+        return np.inf
+    counts = _tested(rows, method)["actual"].value_counts()
+    return float(counts.min()) if len(counts) == len(about.data.classes) else 0
+
+
+def _tested(rows: pd.DataFrame, method: str) -> pd.DataFrame:
+    return rows[(rows["method"] == method) & (rows["tested"] > 0)].drop_duplicates("row")
+
+
 def holm(p_values: Sequence[float]) -> Floats:
     """Holm (1979). Pairs without a test stay NaN, and do not count."""
     p = np.array(p_values, dtype=float)
@@ -101,7 +114,7 @@ class _HeldOut:
     def __init__(self, about: About, method: str, predictions: pd.DataFrame, rows: pd.DataFrame):
         self._table = predictions[predictions["method"] == method]
         self._classes = classes = about.data.classes
-        tested = rows[(rows["method"] == method) & (rows["tested"] > 0)].drop_duplicates("row")
+        tested = _tested(rows, method)
         self._rows = pd.Index(tested["row"])
         self.unit = pd.factorize(tested["group"])[0]
         positive = classes.index(about.data.positive) if len(classes) == 2 else None

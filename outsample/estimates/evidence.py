@@ -1,6 +1,6 @@
 """How much an estimate varies between samples, as far as one run's splits and rows show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,15 +56,19 @@ class Evidence:
         return self.tested.units < self.tested.n
 
     def spread(self, metric: Metric) -> Spread:
+        stable = is_stable(self.model.estimator) and not self.model.candidates
         if self.name == "test_rows":
-            fixed = self.method.kind == "test" or (
-                is_stable(self.model.estimator) and not self.model.candidates
-            )
+            fixed = stable or self.method.kind == "test"
             spread = Spread(self.row_error(metric), widen=1 if fixed else UNSTABLE)
         elif self.name == "conservative_z":
             spread = self._conservative(metric)
         else:
             spread = self._corrected(metric)
+            if not stable:
+                spread = spread.of_one_repeat()
+            if self.grouped and metric.scale == "proportion" and spread.se >= 0:
+                # Stratifying hides how much the groups decide the share of each class.
+                spread = replace(spread, se=float(np.fmax(spread.se, self.row_error(metric))))
         if np.isnan(spread.se) or self.tested.units < 2:
             raise NoInterval("too few splits or rows define this metric")
         return spread.of_groups(self.tested.units) if self.grouped else spread

@@ -13,7 +13,6 @@ import numpy as np
 from outsample.estimates.evidence import Evidence, NoInterval
 from outsample.estimates.scales import (
     FEWEST_MINORITY_ROWS,
-    TEN_FOLDS,
     Bounds,
     Spread,
     logarithmic,
@@ -63,11 +62,6 @@ def _ceiling(metric: Metric, evidence: Evidence) -> float:
     return 1 if metric.name == "brier" and evidence.tally.truth.classes == 2 else metric.range[1]
 
 
-def _on_rows(spread: Spread) -> Spread:
-    """For metrics of rare rows or large losses."""
-    return replace(spread, df=min(spread.df, TEN_FOLDS)) if np.isfinite(spread.df) else spread
-
-
 def _proportion(metric: Metric, value: float, evidence: Evidence) -> Bounds:
     """There are no more trials than rows in the denominator; of several, their harmonic mean."""
     most = float(evidence.tested.n)
@@ -86,7 +80,7 @@ def _area(metric: Metric, value: float, evidence: Evidence) -> Bounds:
     tally = evidence.tally
     if tally.splits.design == "loo" or np.median(tally.test_rows) < metric.rows_for_mean:
         raise NoInterval("leave-one-out biases this metric")
-    spread = _on_rows(evidence.spread(metric))
+    spread = evidence.spread(metric).of_one_repeat()
     if metric.name == "roc_auc":
         return wilson(value, spread, _few_trials(evidence))
     if evidence.minority < FEWEST_MINORITY_ROWS:
@@ -109,7 +103,7 @@ def _relative(metric: Metric, evidence: Evidence) -> Spread:
     size = tally.row_sums[metric.name].sum() / tally.tested.sum()
     if not size > 0:
         raise NoInterval("every prediction is exact")
-    spread = _on_rows(evidence.spread(metric))
+    spread = evidence.spread(metric).of_one_repeat()
     se = max(spread.se, evidence.row_error(metric)) / size
     return replace(spread, se=se, df=min(spread.df, evidence.tested.units - 1))
 

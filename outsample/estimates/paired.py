@@ -7,7 +7,7 @@ from scipy.special import bdtr, stdtr
 
 from outsample.arrays import Floats, Ints
 from outsample.estimates.resampled import resampled, standard_error
-from outsample.estimates.scales import FEWEST_MINORITY_ROWS, TEN_FOLDS, UNSTABLE, Spread
+from outsample.estimates.scales import FEWEST_MINORITY_ROWS, UNSTABLE, Spread
 from outsample.metrics.catalog import Metric
 from outsample.metrics.sample import Predictions, Truth, count_defined
 from outsample.splits.recipe import Design
@@ -18,6 +18,14 @@ class Test(NamedTuple):
     high: float = np.nan
     p_value: float = np.nan
     name: str | None = None
+
+
+def testable(metric: Metric, design: Design, minority: float) -> bool:
+    """Outside k-fold, a handful of tested rows in a class makes its metrics' tests too eager."""
+    # Resampling one split's rows says little where a model calls hardly any of them positive.
+    fewest = FEWEST_MINORITY_ROWS * (3 if design == "single" and metric.needs == "labels" else 1)
+    enough = design == "folds" or metric.per_row or minority >= fewest
+    return metric.higher is not None and bool(enough)
 
 
 def by_split(
@@ -32,11 +40,12 @@ def by_split(
     if design == "folds" and count >= 2 * repeats:
         share, df = repeats / count, count / repeats - 1  # of the folds that define the metric
     elif design == "subsamples" and count >= 2:
-        df = min(count - 1, TEN_FOLDS)
+        df = count - 1
     else:
         return Test()
     se = standard_error(per_split) * np.sqrt(max(share, 1 / count) + share / (1 - share))
-    return _t_test(difference, Spread(se, df), "corrected_t")
+    spread = Spread(se, df) if design == "folds" else Spread(se, df).of_one_repeat()
+    return _t_test(difference, spread, "corrected_t")
 
 
 def by_row(
@@ -44,8 +53,7 @@ def by_row(
 ) -> Test:
     """For one split: exact McNemar (1947) for accuracy, else a paired bootstrap of the rows."""
     units, y = len(np.unique(unit)), truth.y[a.row]
-    rare = truth.classes and np.bincount(y, minlength=truth.classes).min() < FEWEST_MINORITY_ROWS
-    if metric.needs == "estimator" or units < 2 or (rare and not metric.per_row):
+    if metric.needs == "estimator" or units < 2:
         return Test()
     first, second = (resampled([metric], truth, side, unit)[metric.name] for side in (a, b))
     spread = Spread(standard_error(first - second), units - 1, UNSTABLE)

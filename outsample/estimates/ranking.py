@@ -21,16 +21,23 @@ def ranking_method(about: "About") -> str | None:
     return next(ranks, None)
 
 
-def ranked_models(about: "About", estimates: pd.DataFrame) -> list[str]:
-    """Best first, by the first metric that any model has a value for. Ties keep their order."""
-    columns = (
-        estimates[name].tolist() for name in ("model", "method", "metric", "headline", "value")
-    )
-    method = ranking_method(about)
+def ranking_values(
+    about: "About", estimates: pd.DataFrame, method: str | None
+) -> tuple[str, dict[str, float]]:
+    """The first metric that any model has a value for under the method, and those values."""
+    names = ("model", "method", "metric", "headline", "value")
     values: dict[str, dict[str, float]] = {name: {} for name in about.metrics}
-    for model, row_method, metric, headline, value in zip(*columns, strict=True):
+    for model, row_method, metric, headline, value in zip(
+        *(estimates[name].tolist() for name in names), strict=True
+    ):
         if headline and row_method == method and pd.notna(value):
-            values[metric][model] = metric_named(metric).merit(value)
-    merit = next(filter(None, values.values()), {})
+            values[metric][model] = value
+    return max(values.items(), key=lambda item: bool(item[1]))
+
+
+def ranked_models(about: "About", estimates: pd.DataFrame) -> list[str]:
+    """Best first. Ties keep their order."""
+    name, values = ranking_values(about, estimates, ranking_method(about))
     # Rounded, so that equal figures that were summed in another order still tie.
-    return sorted((m for m in about.models if m in merit), key=lambda m: -float(f"{merit[m]:.12g}"))
+    merit = {model: float(f"{metric_named(name).merit(v):.12g}") for model, v in values.items()}
+    return sorted((model for model in about.models if model in merit), key=lambda m: -merit[m])

@@ -1,6 +1,6 @@
 """From a standard error to 95% bounds that respect a metric's range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import gammaincinv, stdtrit
@@ -9,8 +9,6 @@ Bounds = tuple[float, float]
 
 # Test rows do not show how a model changes with its training rows. Linear ones hardly do.
 UNSTABLE = 1.2
-# Where rows decide a standard error more than splits do, repeats add no degrees of freedom.
-TEN_FOLDS = 9
 FEWEST_MINORITY_ROWS = 5
 
 
@@ -23,6 +21,10 @@ class Spread:
     @property
     def quantile(self) -> float:
         return self.widen * float(stdtrit(self.df, 0.975))
+
+    def of_one_repeat(self) -> "Spread":
+        """Where rows decide the error more than splits do, repeats add no degrees of freedom."""
+        return replace(self, df=min(self.df, 9)) if np.isfinite(self.df) else self
 
     def of_groups(self, groups: int) -> "Spread":
         """A few groups show too little of how groups differ."""

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from outsample.about import About
-from outsample.estimates.ranking import ranked_models, ranking_method
+from outsample.estimates.ranking import ranked_models, ranking_method, ranking_values
 from outsample.metrics.catalog import metric_named
 from outsample.report.blocks import Figure
 from outsample.report.chart import GREY, PALETTE, colours
@@ -24,13 +24,7 @@ class Scores:
         self.ranking = ranked_models(about, estimates)
         self.models = list(dict.fromkeys([*self.ranking, *about.models]))
         self.method = ranking_method(about) or next(iter(about.methods))
-        defined = {
-            row.metric
-            for row in self.headline.values()
-            if row.method == self.method and pd.notna(row.value)
-        }
-        # The metric that ranks the models.
-        self.metric = next((m for m in about.metrics if m in defined), next(iter(about.metrics)))
+        self.metric = ranking_values(about, estimates, self.method)[0]
         self.formats = {
             name: metric_format(name, [r.value for r in self.headline.values() if r.metric == name])
             for name in about.metrics

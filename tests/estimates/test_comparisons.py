@@ -71,3 +71,10 @@ def test_holm_steps_down_and_never_reorders():
     # By Holm (1979): the sorted values times 4, 3, 2 and 1, made to never fall.
     expected = [0.03, 0.06, np.nan, 0.06, 0.02]
     assert holm([0.01, 0.04, np.nan, 0.03, 0.005]) == pytest.approx(expected, nan_ok=True)
+
+
+def test_sub_samples_of_a_handful_of_positives_get_no_test_of_auc():
+    result = evaluate(
+        ["tree", "lda"], X, np.arange(200) < 4, method="subsample", metrics=["roc_auc", "brier"]
+    )
+    assert list(result.comparisons["p_value"].isna()) == [True, False]

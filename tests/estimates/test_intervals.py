@@ -23,15 +23,16 @@ def assert_wilson(found, se, quantile):
 
 
 @pytest.mark.parametrize(("method", "ratio"), [("kfold", 1 / 9), ("subsample", 1 / 2)])
-def test_corrected_t_has_nadeau_and_bengios_variance(method, ratio):
-    result = evaluate("tree", X, Y, method=method, metrics="accuracy", seed=1)
+@pytest.mark.parametrize("model", ["lda", "tree"])
+def test_corrected_t_has_nadeau_and_bengios_variance(model, method, ratio):
+    result = evaluate(model, X, Y, method=method, metrics="accuracy", seed=1)
     values, found = per_split(result, "accuracy"), estimate(result, "accuracy")
     se = max(
         values.std(ddof=1) * np.sqrt(1 / len(values) + ratio),
         np.sqrt(found.value * (1 - found.value) / 150),
     )
     assert found.interval == "corrected_t"
-    assert_wilson(found, se, stats.t.ppf(0.975, len(values) - 1))
+    assert_wilson(found, se, stats.t.ppf(0.975, len(values) - 1 if model == "lda" else 9))
 
 
 @pytest.mark.parametrize(("method", "rows"), [("holdout", 50), ("loo", 150)])
