@@ -164,10 +164,10 @@ def others():
     X, y = regression(100, 5000)
     yield per_split("Wide: logistic, 100 x 5,000", 1, "logistic", X, (y > 0) * 1, ONCE, FOUR)
     X, y = load_digits(return_X_y=True)
-    yield per_split("10 classes: logistic, digits", 1, "logistic", X, y, ONCE, labels)
+    yield per_split("10 classes: logistic, digits", 10, "logistic", X, y, ONCE, labels)
     X, y = table("soybean", "class")
     five = {"kind": "kfold", "folds": 5, "repeats": 2}
-    yield per_split("19 classes: logistic, soybean", 1, "logistic", X, y, five, labels)
+    yield per_split("19 classes: logistic, soybean", 10, "logistic", X, y, five, labels)
     yield per_split("19 classes: tree, soybean", 5, "tree", X, y, five, labels)
     X, y = regression(20_000, 5)
     shop = np.random.default_rng(1).integers(500, size=len(y))
@@ -181,7 +181,7 @@ def others():
     X, y = table("telco-churn", "Churn", ["customerID"])
     yield per_split("Logistic, telco-churn, 10-fold", 10, "logistic", X, y, ONCE, FOUR)
     X, y = regression(200_000, 20)
-    yield per_split("Long: ridge, 200,000 x 20, 10-fold", 1, "ridge", X, y, ONCE, ["rmse"])
+    yield per_split("Long: ridge, 200,000 x 20, 10-fold", 10, "ridge", X, y, ONCE, ["rmse"])
     X, y = table("vehicle", "Class")
     for kind in ("lda", "naive_bayes", "knn"):
         yield leave_one_out(f"{kind}, loo, vehicle", 10, kind, X, y)

@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""The array types used throughout, and sorting by small whole numbers."""
 
 from typing import Any, TypeAlias
 
@@ -12,3 +12,9 @@ Array: TypeAlias = NDArray[Any]
 
 # A DataFrame, a NumPy array or a SciPy sparse matrix, with one row per observation.
 Features: TypeAlias = Any
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort. NumPy sorts narrow integers in linear time."""
+    keys = keys - keys.min(initial=0)
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from outsample.arrays import Array
 from outsample.data.dataset import Dataset
 
 
@@ -15,7 +16,7 @@ def digest(dataset: Dataset) -> str:
     if sparse.issparse(X):
         parts = [X.data, X.indices, X.indptr]
     elif isinstance(X, pd.DataFrame):
-        parts = [column.to_numpy() for _, column in X.items()]
+        parts = [part for _, column in X.items() for part in _parts(column)]
         parts.append(np.array([dtype.kind for dtype in X.dtypes], dtype=object))
     else:
         parts = [X]
@@ -29,3 +30,10 @@ def digest(dataset: Dataset) -> str:
         else:
             found.update(part.tobytes())
     return found.hexdigest()[:32]
+
+
+def _parts(column: pd.Series) -> list[Array]:
+    if isinstance(column.dtype, pd.StringDtype):
+        codes, distinct = pd.factorize(column)
+        return [codes.astype("<i8"), distinct.to_numpy()]
+    return [column.to_numpy()]

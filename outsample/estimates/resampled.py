@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outsample.arrays import Floats, Ints
+from outsample.arrays import Floats, Ints, stable_order
 from outsample.metrics.catalog import Metric
 from outsample.metrics.sample import Predictions, Truth
 
@@ -17,7 +17,7 @@ def resampled(
     metrics: Sequence[Metric], truth: Truth, predictions: Predictions, unit: Ints
 ) -> dict[str, Floats]:
     """Values whose spread is each metric's standard error. Equal units give equal resamples."""
-    order = np.argsort(unit, kind="stable")
+    order = stable_order(unit)
     sizes = np.unique(unit, return_counts=True)[1]
     starts, units = np.cumsum(sizes) - sizes, len(sizes)
     draws = min(units, MOST_UNITS)

@@ -178,6 +178,8 @@ def _stack(
         values = np.concatenate([part[name] for part in parts])
         if name in categories:
             table[name] = pd.Categorical.from_codes(values, categories[name], validate=False)
+        elif values.dtype == object:  # or pandas would turn None into NaN
+            table[name] = pd.Series(values, dtype=object, copy=False)
         else:
-            table[name] = pd.Series(values, dtype=values.dtype, copy=False)
+            table[name] = values
     return pd.DataFrame(table, copy=False)

@@ -10,7 +10,7 @@ import numpy as np
 from outsample.arrays import Bools, Floats, Ints
 from outsample.config.labels import describe
 from outsample.fitting.batches import Batch
-from outsample.fitting.predicting import Outcome, predict
+from outsample.fitting.predicting import Outcome, baseline_values, predict
 from outsample.fitting.scoring import split_values, succeeded
 from outsample.fitting.threads import fitting_conditions
 from outsample.fitting.tuning import choose
@@ -60,9 +60,9 @@ def fit_batch(space: Workspace, batch: Batch) -> Record:
         tuned = _tune(space, outcomes, block, method.config)
         predict(space, outcomes, block, asked, method.splits.design == "bootstrap")
         parts = _parts(block, splits.design == "bootstrap") if batch.every_row else {}
-        scores = {}
+        scores, reference = {}, baseline_values(space, block, asked)
         for outcome in outcomes:
-            predictions = outcome.predictions(space, block, asked, start)
+            predictions = outcome.predictions(asked, start, reference)
             by_part = {
                 part: succeeded(predictions.take(entries), outcome, start)
                 for part, entries in (parts or {"test": slice(None)}).items()

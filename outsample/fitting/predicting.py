@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from outsample.arrays import Bools, Ints
+from outsample.arrays import Bools, Floats, Ints
 from outsample.data.dataset import take_rows
 from outsample.errors import one_line
 from outsample.fitting.training import Training
@@ -27,7 +27,7 @@ class Outcome:
 
     def __init__(self, space: Workspace, model: Model, asked: Block) -> None:
         size, splits = len(asked.tested), len(asked)
-        self.model = model
+        self.model, self._positive = model, space.dataset.positive
         self.output = Output(
             np.zeros(size, dtype=np.intp if space.classes else float),
             np.zeros((size, space.classes)) if model.has_proba else None,
@@ -51,20 +51,22 @@ class Outcome:
             if mine is not None and given is not None:
                 mine[where] = given[source]
 
-    def predictions(self, space: Workspace, block: Block, asked: Block, start: int) -> Predictions:
+    def predictions(self, asked: Block, start: int, reference: Floats | None) -> Predictions:
         value, proba, score = self.output
-        threshold, positive = self.model.config.threshold, space.dataset.positive
-        if threshold is not None and proba is not None and positive is not None:
-            value = at_threshold(proba, positive, threshold)
-        reference = None if space.classes else _baseline_values(space, block)[asked.owner]
+        threshold = self.model.config.threshold
+        if threshold is not None and proba is not None and self._positive is not None:
+            value = at_threshold(proba, self._positive, threshold)
         return Predictions(asked.tested, asked.owner + start, value, proba, score, reference)
 
 
-def _baseline_values(space: Workspace, block: Block) -> Any:
+def baseline_values(space: Workspace, block: Block, asked: Block) -> Floats | None:
+    """What the baseline predicts for each asked row of a numeric target."""
     y = space.dataset.y
+    if space.classes:
+        return None
     if space.dataset.time is None:
-        return training_means(block, y)
-    return y[[block.train(i)[-1] for i in range(len(block))]]
+        return training_means(block, y)[asked.owner]
+    return np.asarray(y[[block.train(i)[-1] for i in range(len(block))]][asked.owner])
 
 
 def predict(

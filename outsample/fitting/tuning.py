@@ -7,7 +7,7 @@ import numpy as np
 
 from outsample.arrays import Ints
 from outsample.errors import InputError, one_line
-from outsample.fitting.predicting import Outcome, predict
+from outsample.fitting.predicting import Outcome, baseline_values, predict
 from outsample.fitting.scoring import split_values
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.sample import mean_defined
@@ -35,6 +35,7 @@ def choose(
     except InputError as error:
         return [Choice(None, error=one_line(error))] * len(models)
     block = folds.within(train, len(space.dataset))
+    reference = baseline_values(space, block, block)
     candidates = [candidate for model in models for candidate in model.candidates]
     values: dict[Model, float] = {}
     errors: dict[str, str] = {}
@@ -44,7 +45,7 @@ def choose(
         ]
         predict(space, outcomes, block, block)
         for outcome in outcomes:
-            predictions = outcome.predictions(space, block, block, 0)
+            predictions = outcome.predictions(block, 0, reference)
             by_fold = split_values(space, outcome, [metric], "test", predictions, 0)[metric.name]
             # As in GridSearchCV, a candidate that fails on any fold is out.
             if outcome.errors:

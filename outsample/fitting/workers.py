@@ -24,7 +24,7 @@ from outsample.fitting.workspace import Workspace
 from outsample.plan import Plan
 
 # Seconds of remaining work for which a worker process is worth starting, or waking.
-WORTH_STARTING, WORTH_WAKING = 0.4, 0.02
+WORTH_STARTING, WORTH_WAKING = 0.4, 0.04
 # Lanes run at most this many batches each ahead of the caller, which bounds memory.
 AHEAD = 8
 

@@ -10,6 +10,8 @@ LOG_LOSS_CEILING = -float(np.log(EPSILON))
 
 
 def true_class_probability(sample: Sample) -> Floats:
+    if sample.truth.classes == 2:  # scikit-learn's scorers read only the second column
+        return np.where(sample.y == 1, sample.proba[:, 1], 1 - sample.proba[:, 1])
     return sample.proba[np.arange(len(sample.y)), sample.y]
 
 

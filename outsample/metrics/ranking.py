@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outsample.arrays import Floats, Ints
+from outsample.arrays import Floats, Ints, stable_order
 from outsample.metrics.sample import Sample, ratio
 
 
@@ -37,8 +37,7 @@ def _ties(sample: Sample, label: int) -> tuple[Ints, Floats, Floats]:
     score = sample.predictions.score
     score = sample.proba[:, label] if score is None else score if label else -score
     order = np.argsort(score)
-    narrow = sample.segment.astype(np.min_scalar_type(sample.count))  # sorts in linear time
-    order = order[np.argsort(narrow[order], kind="stable")]
+    order = order[stable_order(sample.segment[order])]
     score, segment = score[order], sample.segment[order]
     new = np.ones(len(score), dtype=bool)
     new[1:] = (score[1:] != score[:-1]) | (segment[1:] != segment[:-1])

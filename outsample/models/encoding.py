@@ -81,11 +81,10 @@ class Columns:
             return Encoded(numbers, codes, starts)
         frame = pd.DataFrame(X)
         for j, (i, levels) in enumerate(self.levels.items()):
-            column = frame.iloc[:, i]
-            code = pd.Index(levels, dtype=object).get_indexer(column.astype(object))
-            if i in self.with_missing:
-                code[column.isna().to_numpy()] = len(levels)
-            codes[:, j] = np.where(code < 0, -1, code + starts[j])
+            found, distinct = pd.factorize(frame.iloc[:, i])
+            known = pd.Index(levels, dtype=object).get_indexer(distinct.astype(object))
+            code = np.append(known, len(levels) if i in self.with_missing else -1)
+            codes[:, j] = np.where(code < 0, -1, code + starts[j])[found]
         return Encoded(_as_numbers(frame.iloc[:, self.numbers]), codes, starts)
 
 

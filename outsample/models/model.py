@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from math import inf, prod
 from pathlib import Path
@@ -177,13 +178,12 @@ def _holds_pipeline(estimator: Any) -> bool:
 def _configure(
     prototype: Any, params: Mapping[str, Any], prefix: str, dataset: Dataset, seed: int
 ) -> Any:
-    estimator = clone(prototype)
+    estimator = deepcopy(prototype)
     known = [
         name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
     ]
-    takes_any = inspect.getfullargspec(type(estimator).__init__).varkw
-    for name in params:
-        if name not in known and not takes_any and "__" not in name:
+    for name in (name for name in params if name not in known and "__" not in name):
+        if not inspect.getfullargspec(type(estimator).__init__).varkw:
             raise InputError(f'unknown parameter "{name}". {suggest(name, known)}')
     try:
         estimator.set_params(

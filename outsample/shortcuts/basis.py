@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from outsample.arrays import Array, Floats
+from outsample.arrays import Array, Bools, Floats
 from outsample.models.encoding import Encoded
 from outsample.models.preprocess import Scaling
 
@@ -63,6 +63,11 @@ class Basis:
     @cached_property
     def median(self) -> float:
         return float(np.median(self.y))
+
+    @cached_property
+    def huge_targets(self) -> Bools:
+        size = np.abs(self.y - self.median)
+        return np.asarray(size > 1e7 * np.quantile(size, 0.75))
 
     @cached_property
     def gram(self) -> Floats:

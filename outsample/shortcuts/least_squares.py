@@ -25,13 +25,4 @@ def least_squares(sets: TrainingSets, estimator: Any, scaled: bool) -> Solved:
     right = sets.target_products / sets.size
     coefficients, safe = solve(systems, right[:, :, None], worst)
     value = sets.predict(coefficients.transpose(2, 0, 1))[0] + basis.median
-    return Solved(Output(value), safe & sets.sound & ~_swamped(sets))
-
-
-def _swamped(sets: TrainingSets) -> Any:
-    """Whether a held-out target is so large that subtracting it loses the training rows' sums."""
-    if "swamping" not in sets.basis.memo:
-        size = np.abs(sets.basis.y - sets.basis.median)
-        sets.basis.memo["swamping"] = size > 1e7 * np.quantile(size, 0.75)
-    swamping = sets.basis.memo["swamping"]
-    return np.bincount(sets.block.owner, swamping[sets.block.tested], len(sets.block)) > 0
+    return Solved(Output(value), safe & sets.sound & ~sets.swamped)

@@ -59,12 +59,15 @@ class _Losses:
         residual *= self.weights
         return self._pull_back(residual, coefficients), proba
 
-    def newton_step(self, gradient: Floats, proba: Floats) -> tuple[Floats, Bools]:
-        """The Hessian's inverse times the gradient, and whether it was found."""
+    def newton_step(
+        self, gradient: Floats, proba: Floats, known: Floats | None
+    ) -> tuple[Floats, Bools, Floats | None]:
+        """The Hessian's inverse times the gradient, whether it was found, and the preconditioner
+        if that is still good enough to be used again."""
         binary = len(proba) == 1
         weighted = self.weights * proba
         curvature = weighted * (1 - proba)
-        inverse = self._average_inverse(curvature)
+        inverse = self._average_inverse(curvature) if known is None else known
 
         def times_hessian(direction: Floats) -> Floats:
             change = self.log_odds(direction)
@@ -82,9 +85,9 @@ class _Losses:
         direction = precondition(residual)
         size = _dot(residual, direction)
         goal = 1e-4 * size + 1e-26
-        for _ in range(GRADIENT_STEPS):
-            if not (going := size > goal).any():
-                break
+        steps = 0
+        while steps < GRADIENT_STEPS and (going := size > goal).any():
+            steps += 1
             product = times_hessian(direction)
             length = np.where(going, size / _dot(direction, product), 0)[:, None]
             step += length * direction
@@ -92,7 +95,7 @@ class _Losses:
             guess = precondition(residual)
             size, before = _dot(residual, guess), size
             direction = guess + np.where(going, size / before, 0)[:, None] * direction
-        return step, size <= goal
+        return step, size <= goal, inverse if steps <= 4 else None
 
     def _average_inverse(self, curvature: Floats) -> Floats:
         basis = self.imputation.basis
@@ -121,8 +124,9 @@ def _minimise(losses: _Losses, start: Floats, wanted: Bools, weak: bool) -> tupl
         return found, converged
     active, losses, coefficients = np.flatnonzero(wanted), losses.take(wanted), found[:, wanted]
     gradient, proba = losses.gradient(coefficients)
+    inverse = None
     for _ in range(NEWTON_STEPS):
-        step, exact = losses.newton_step(gradient, proba)
+        step, exact, inverse = losses.newton_step(gradient, proba, inverse)
         size = np.abs(step).max(axis=(0, 2))
         done = exact & (size < 1e-6)
         found[:, active[done]] = (coefficients - step)[:, done]

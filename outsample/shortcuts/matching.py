@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -92,11 +93,15 @@ def _is(estimator: Any, name: str, *free: str) -> bool:
     """Whether it is that scikit-learn class, with defaults for all but the `free` parameters."""
     if sklearn_name(estimator) != name:
         return False
-    defaults = vars(type(estimator)())
     return all(
         key in free or repr(getattr(estimator, key)) == repr(default)
-        for key, default in defaults.items()
+        for key, default in _defaults(type(estimator)).items()
     )
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return dict(vars(kind()))
 
 
 def _is_least_squares(estimator: Any) -> bool:

@@ -165,6 +165,12 @@ class TrainingSets:
         return self.imputation.features(self.block.train_sums(*self.basis.products))
 
     @cached_property
+    def swamped(self) -> Bools:
+        """Whether a held-out target is so large that subtracting it loses the other rows' sums."""
+        huge = self.basis.huge_targets[self.block.tested]
+        return np.bincount(self.block.owner, huge, len(self.block)) > 0
+
+    @cached_property
     def asked_features(self) -> Floats:
         """Asked rows x features, each imputed by its own split."""
         return self.imputation.take(self.asked.owner).features(self.basis.matrix[self.asked.tested])
@@ -172,9 +178,8 @@ class TrainingSets:
     def predict(self, coefficients: Floats) -> Floats:
         """Outputs x asked rows, from outputs x splits x features."""
         if self.asked is self.block:
-            return np.asarray(
-                np.einsum("ip,jip->ji", self.asked_features, coefficients[:, self.asked.owner])
-            )
+            own = coefficients.repeat(self.asked.test_sizes, axis=1)
+            return np.asarray(np.einsum("ip,jip->ji", self.asked_features, own))
         every_row = self.imputation.columns(coefficients) @ self.basis.matrix.T
         return every_row.reshape(len(coefficients), -1)
 
@@ -191,14 +196,15 @@ def solve(systems: Floats, right: Floats, worst: float) -> tuple[Floats, Bools]:
     system, or a test row of leverage near 1, makes it exceed `worst`.
     """
     count, width, _ = systems.shape
-    right = np.concatenate([right, np.broadcast_to(_probes(width), (count, width, 3))], axis=2)
+    given, right = right, np.empty((count, width, right.shape[2] + 3))
+    right[:, :, :-3], right[:, :, -3:] = given, _probes(width)
     regular = np.ones(count, dtype=bool)
     try:
         solution = np.linalg.solve(systems, right)
     except np.linalg.LinAlgError:
         regular = np.abs(np.linalg.slogdet(systems).sign) == 1
         solution = np.linalg.solve(np.where(regular[:, None, None], systems, np.eye(width)), right)
-    found, probed = np.split(solution, [-3], axis=2)
+    found, probed = solution[:, :, :-3], solution[:, :, -3:]
     return np.asarray(found, float), regular & (np.abs(probed).max(axis=(1, 2)) < worst)
 
 

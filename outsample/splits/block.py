@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from outsample.arrays import Floats, Ints
+from outsample.arrays import Floats, Ints, stable_order
 
 
 def others(rows: Ints, n: int) -> Ints:
@@ -36,7 +36,7 @@ class Block:
     @classmethod
     def of_folds(cls, fold: Ints) -> "Block":
         """One split for each fold number from 0. Rows in fold -1 are never tested."""
-        order = np.argsort(fold, kind="stable")
+        order = stable_order(fold)
         ends = np.cumsum(np.bincount(fold + 1))
         return cls(len(fold), order[ends[0] :], ends - ends[0])
 

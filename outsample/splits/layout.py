@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from outsample.arrays import Array, Ints
+from outsample.arrays import Array, Ints, stable_order
 from outsample.errors import InputError
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class Layout:
         if strata is None:
             drawn = rng.integers(self.units, size=self.units)
         else:
-            order = np.argsort(strata, kind="stable")
+            order = stable_order(strata)
             low = np.searchsorted(strata[order], strata, side="left")
             high = np.searchsorted(strata[order], strata, side="right")
             drawn = order[rng.integers(low, high)]
@@ -116,4 +116,4 @@ class Layout:
 
 def _shuffled(strata: Ints, rng: np.random.Generator) -> Ints:
     order = rng.permutation(len(strata))
-    return order[np.argsort(strata[order], kind="stable")]
+    return order[stable_order(strata[order])]

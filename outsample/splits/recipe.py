@@ -81,9 +81,12 @@ class Splits:
         """The first repeat, which stands for all when work is sized up."""
         return self.draw(0)
 
+    def _repeat(self, number: int) -> Block:
+        return self.draw(number) if number else self.first
+
     def block(self, start: int, stop: int) -> Block:
         return Block.join(
-            self.draw(r).cut(max(start - self.starts[r], 0), stop - self.starts[r])
+            self._repeat(r).cut(max(start - self.starts[r], 0), stop - self.starts[r])
             for r in range(self.repeat[start], self.repeat[stop - 1] + 1)
         )
 
@@ -92,7 +95,7 @@ class Splits:
         """Equal for equal splits. Of seeded splits, the first and last repeats witness the rest."""
         digest = hashlib.sha256(self.starts.astype("<i8").tobytes())
         for repeat in (0, self.repeats - 1) if self.seeded else range(self.repeats):
-            block = self.draw(repeat)
+            block = self._repeat(repeat)
             for part in (np.array(block.n), block.bounds, block.tested, *(block.trains or ())):
                 digest.update(part.astype("<i8").tobytes())
         return digest.hexdigest()[:16]

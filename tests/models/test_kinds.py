@@ -167,5 +167,5 @@ def test_regressors_score_as_in_cross_validate(kind):
 def test_real_tables_full_of_ties_score_as_in_cross_validate(shared, file, target, drop, kind):
     table = pd.read_csv(shared / "data" / f"{file}.csv", na_values="?")
     X, y = table.drop(columns=[target, *drop]), pd.factorize(table[target], sort=True)[0]
-    scorers = {"accuracy": "accuracy", "brier": probability_scorers(2)["brier"]}
+    scorers = {"accuracy": "accuracy", "log_loss": probability_scorers(2)["log_loss"]}
     check(kind, CLASSIFIERS[kind], X, y, scorers, {"kind": "kfold", "repeats": 1})
