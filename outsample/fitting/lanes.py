@@ -30,16 +30,20 @@ Lane = Callable[[Batch], Record]
 IDLE_SECONDS = 300
 
 _idle: list["Process"] = []  # kept warm for the next evaluation
+_packing = threading.Lock()  # cloudpickle's registry is global
 _installed: list[Workspace] = []  # in a worker process
 
 
 def pack(plan: Plan) -> bytes:
     """The user's own modules go by value: a worker may lack them, or hold an older version."""
-    names = set(own_modules().values()) - cloudpickle.list_registry_pickle_by_value()
-    with ExitStack() as registered:
+    with _packing, ExitStack() as registered:
+        names = set(own_modules().values()) - cloudpickle.list_registry_pickle_by_value()
         for module in (sys.modules[name] for name in names if sys.modules[name].__name__ == name):
             cloudpickle.register_pickle_by_value(module)
             registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        for _ in range(5):
+            with suppress(RuntimeError):  # a fit that is at work has just cached something in it
+                return bytes(cloudpickle.dumps(plan))
         return bytes(cloudpickle.dumps(plan))
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from multiprocessing import current_process
 from typing import Any, Protocol, Self
@@ -25,6 +25,7 @@ from outsample.plan import Plan
 
 # Seconds of remaining work for which a worker process is worth starting, or waking.
 WORTH_STARTING, WORTH_WAKING = 0.4, 0.04
+CELLS_SENT_PER_SECOND = 10_000_000
 # Lanes run at most this many batches each ahead of the caller, which bounds memory.
 AHEAD = 8
 
@@ -52,21 +53,17 @@ class Workers:
         self._lanes = self._wanted = 0
         self._processes: list[lanes.Process] = []
         self._stack = ExitStack()
+        self._packing = threading.Lock()
+        self._packed = b""
 
     def __enter__(self) -> Self:
-        plan = self.space.plan
         if self._dask:
-            cluster = lanes.Cluster(self._dask, lanes.pack(plan))
+            cluster = lanes.Cluster(self._dask, lanes.pack(self.space.plan))
             self._stack.callback(cluster.close)
             for _ in range(cluster.slots + 1):
                 self._start(partial(self._feed, cluster.fit))
             self._spare = 0
             return self
-        self._plan = b""
-        if self._spare > 0 and any(len(method.batches) > 1 for method in plan.methods.values()):
-            with suppress(Exception):  # what cannot be sent is fitted here
-                self._plan = lanes.pack(plan)
-        self._spare *= bool(self._plan)
         self._start(partial(self._feed, partial(fit_batch, self.space)))
         return self
 
@@ -101,6 +98,7 @@ class Workers:
         waiting = len(self._waiting)
         left = elapsed / max(batches - waiting, 1) * waiting
         worth = WORTH_WAKING if lanes.any_idle() else WORTH_STARTING
+        worth += self.space.dataset.X.size / CELLS_SENT_PER_SECOND
         if elapsed < worth / 4:
             return
         while self._spare > 0 and len(self._processes) < min(waiting, left // worth):
@@ -114,9 +112,11 @@ class Workers:
 
     def _feed_process(self, process: lanes.Process) -> None:
         try:
-            process.install(self._plan)
+            with self._packing:
+                self._packed = self._packed or lanes.pack(self.space.plan)
+            process.install(self._packed)
         except Exception:
-            return  # it cannot load the user's model, or was stopped; the other lanes carry on
+            return  # the user's model cannot be sent or loaded; the other lanes carry on
         # A second feeder keeps a batch queued for the process, except near the end.
         threading.Thread(target=self._feed, args=(process.fit, True), daemon=True).start()
         self._feed(process.fit)
