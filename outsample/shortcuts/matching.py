@@ -95,7 +95,7 @@ def _is(estimator: Any, name: str, *free: str) -> bool:
         return False
     return all(
         key in free or repr(getattr(estimator, key)) == repr(default)
-        for key, default in _defaults(type(estimator)).items()
+        for key, default in _defaults(estimator.__class__).items()
     )
 
 
