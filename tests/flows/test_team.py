@@ -88,10 +88,11 @@ def test_results_outlive_the_tracking_server_and_are_stored_by_the_rerun(
     fitted = fits(folder)
     with servers.mlflow(folder, store.location.uri, port):
         printed = outsample.json(*arguments)
-        assert_whole(open_store(locate(address)).client, printed, folder)
+        served = open_store(locate(address))
+        assert_whole(served.client, printed, folder)
+        assert len(parents(served)) == 1
     assert figures(printed) == figures(json.loads(done.stdout))
     assert fits(folder) == fitted
-    assert len(parents(store)) == 1
     told = [ask_prefect(team_prefect, kind) for kind in ("flow_runs", "task_runs", "logs")]
     assert "cannot use the MLflow store" in str(told)
     assert PASSWORD not in done.stderr + str(told)
