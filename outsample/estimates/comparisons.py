@@ -113,6 +113,7 @@ class _HeldOut:
 
     def __init__(self, about: About, method: str, predictions: pd.DataFrame, rows: pd.DataFrame):
         self._table = predictions[predictions["method"] == method]
+        self._by_model: dict[str, Predictions] = {}
         self._classes = classes = about.data.classes
         tested = _tested(rows, method)
         self._rows = pd.Index(tested["row"])
@@ -124,6 +125,11 @@ class _HeldOut:
         return pd.Index(self._classes).get_indexer(column) if self._classes else column.to_numpy()
 
     def of(self, model: str) -> Predictions:
+        if model not in self._by_model:
+            self._by_model[model] = self._read(model)
+        return self._by_model[model]
+
+    def _read(self, model: str) -> Predictions:
         table = self._table[self._table["model"] == model].set_index("row").loc[self._rows]
 
         def numbers(names: str | list[str]) -> Floats | None:
