@@ -15,8 +15,8 @@ from scipy.stats import t
 
 from benchmarks import rejected
 from benchmarks.simulation import COMPARED, settings, trials
-from outsample.estimates.paired import by_row, by_split, testable
 from outsample.estimates.rules import figures
+from outsample.estimates.significance import by_row, by_split, testable
 from outsample.estimates.tables import estimate_rows
 from outsample.metrics.catalog import METRICS
 

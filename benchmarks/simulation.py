@@ -13,13 +13,13 @@ from benchmarks.worlds import WORLDS
 from outsample.config.schema import Settings
 from outsample.data.from_arrays import dataset_from_arrays
 from outsample.estimates.tables import Entry, entries_of
-from outsample.fitting import tally as reducer
+from outsample.fitting import accumulator as reducer
+from outsample.fitting.accumulator import fit_plan
 from outsample.fitting.final import fit_all
-from outsample.fitting.tally import fit_plan
+from outsample.fitting.plan import make_plan
 from outsample.metrics.catalog import METRICS
-from outsample.metrics.sample import Predictions, Truth
+from outsample.metrics.segments import Predictions, Truth
 from outsample.models.outputs import read
-from outsample.plan import make_plan
 
 SIZES = (32, 100, 500)
 NEW_ROWS = 10_000
@@ -91,7 +91,7 @@ def _trial(setting, view, number):
         dataset_from_arrays(X, rows.y, rows.groups, None, task, None),
         Settings.parse({"models": kind, "methods": methods, "metrics": metrics, "seed": number}),
     )
-    entries = {entry.method.label: entry for entry in entries_of(plan, fit_plan(plan, jobs=1))}
+    entries = {entry.method.name: entry for entry in entries_of(plan, fit_plan(plan, jobs=1))}
     return Trial(entries, _truth(plan, kind, setting.world) if view == "first" else {})
 
 
@@ -106,5 +106,5 @@ def _truth(plan, kind, world):
     output = read(model.estimator, X, model.seen, classes, bool(classes), False)
     rows, baseline = np.arange(NEW_ROWS), np.full(NEW_ROWS, dataset.y.mean())
     predictions = Predictions(rows, 0 * rows, *output, baseline)
-    sample = Truth(new.y, classes, dataset.positive).sample(predictions)
+    sample = Truth(new.y, classes, dataset.positive).segments(predictions)
     return {metric.name: float(metric.compute(sample)[0]) for metric in plan.metrics}

@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from outsample import telemetry
-from outsample.children import python_module
+from outsample.system import telemetry
+from outsample.system.children import python_module
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 MTCARS = {

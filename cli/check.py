@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
 
     dataset = load(config)
 
-    from outsample.plan import make_plan
+    from outsample.fitting.plan import make_plan
     from outsample.report.check import check_blocks, check_summary
     from outsample.report.terminal import print_blocks
 

@@ -13,9 +13,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     config = config_from(args)
 
-    from outsample.config.template import config_template
     from outsample.data.loading import load
-    from outsample.plan import make_plan
+    from outsample.fitting.plan import make_plan
+    from outsample.report.template import config_template
 
     with diverted():
         plan = make_plan(load(config), config)

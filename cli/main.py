@@ -10,9 +10,9 @@ from importlib import import_module
 from importlib.metadata import version
 from io import TextIOWrapper
 
-from outsample.errors import InputError, RunError
-from outsample.interrupts import Interrupted, prompt_exit
-from outsample.report.text import printable
+from outsample.core.errors import InputError, RunError
+from outsample.core.text import printable
+from outsample.system.interrupts import Interrupted, prompt_exit
 
 # Each is a module here with `add_arguments(parser)` and `run(args)`; its docstring is its help.
 # Heavy imports belong inside `run`, so that `--help` is quick.

@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
-from outsample.paths import typed_path
+from outsample.core.paths import typed_path
 
 
 def output_file(*suffixes: str) -> Callable[[str], Path]:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from outsample.cli.output_file import output_file
-from outsample.report.text import short_id
+from outsample.core.text import short_id
 
 
 def add_arguments(parser: ArgumentParser) -> None:

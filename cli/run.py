@@ -7,10 +7,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
-from outsample.errors import RunError
+from outsample.core.errors import RunError
+from outsample.core.text import printable, short_id
 from outsample.flows.tracked import run_tracked
 from outsample.job import Job
-from outsample.report.text import printable, short_id
 from outsample.tracking.location import Location, is_default
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 
 if TYPE_CHECKING:
     from outsample.config.schema import Config

@@ -1,7 +1,7 @@
 """Prefect flows."""
 
-from outsample import telemetry
 from outsample.flows.tracked import evaluate
+from outsample.system import telemetry
 
 __all__ = ["evaluate"]
 

@@ -12,7 +12,7 @@ from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from outsample.config.schema import Config
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 from outsample.flows.scheduled import scheduled
 from outsample.tracking.layout import key
 

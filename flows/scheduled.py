@@ -11,10 +11,10 @@ from typing import Self
 from prefect import flow
 
 from outsample.config.files import read_config
-from outsample.errors import InputError, RunError, one_line
+from outsample.core.errors import InputError, RunError, one_line
+from outsample.core.text import printable
 from outsample.flows import FLOW_NAME
 from outsample.job import Job
-from outsample.report.text import printable
 
 _VARIABLE = "OUTSAMPLE_SERVED"
 

@@ -12,10 +12,10 @@ from functools import partial
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-from outsample.children import child, python_module
-from outsample.errors import RunError
-from outsample.interrupts import within
-from outsample.ports import HOST
+from outsample.core.errors import RunError
+from outsample.system.children import child, python_module
+from outsample.system.interrupts import within
+from outsample.system.ports import HOST
 from outsample.tracking.location import Location, home, sqlite_path
 
 _SECONDS_TO_ANSWER = 10

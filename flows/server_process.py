@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from outsample.errors import one_line
-from outsample.ports import HOST
+from outsample.core.errors import one_line
+from outsample.system.ports import HOST
 from outsample.tracking.location import home
 
 

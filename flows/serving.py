@@ -8,14 +8,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from prefect.settings import PREFECT_API_URL, get_current_settings
 
-from outsample.children import child, python_module
 from outsample.config.files import read_config
-from outsample.errors import InputError, RunError, errors_about
+from outsample.core.errors import InputError, RunError, errors_about
 from outsample.flows.deployments import deployment_of, release_dead_runs
 from outsample.flows.scheduled import Served
 from outsample.flows.server import prefect_server
 from outsample.job import Job
-from outsample.ports import free_port
+from outsample.system.children import child, python_module
+from outsample.system.ports import free_port
 from outsample.tracking.location import Location, home
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from outsample.errors import RunError
+from outsample.core.errors import RunError
 from outsample.flows.server import prefect_server
 from outsample.job import Job
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from outsample.config.schema import Config
-    from outsample.result import Result
+    from outsample.results.result import Result
 
 
 def evaluate(

@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from outsample.errors import InputError, RunError
+from outsample.core.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from outsample.api import evaluate
-    from outsample.result import Result
+    from outsample.results.result import Result
 
 __all__ = ["InputError", "Result", "RunError", "evaluate"]
 
-_HOMES = {"evaluate": "outsample.api", "Result": "outsample.result"}
+_HOMES = {"evaluate": "outsample.api", "Result": "outsample.results.result"}
 
 
 def __getattr__(name: str) -> Any:

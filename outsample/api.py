@@ -7,15 +7,15 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.model_selection import LeaveOneOut
 
 from outsample.config.schema import Settings
+from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays
-from outsample.errors import InputError, suggest
-from outsample.estimates.summary import summarise
+from outsample.fitting.accumulator import fit_plan
 from outsample.fitting.fit import Record
-from outsample.fitting.tally import fit_plan
+from outsample.fitting.plan import Plan, make_plan
 from outsample.models.kinds import KINDS
-from outsample.plan import Plan, make_plan
-from outsample.result import Result
+from outsample.results.result import Result
+from outsample.results.summary import summarise
 
 
 def evaluate(

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from outsample.errors import RunError
+from outsample.core.errors import RunError
 from outsample.tracking.location import locate
 
 if TYPE_CHECKING:
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from outsample.config.schema import Config
     from outsample.data.dataset import Dataset
     from outsample.fitting.fit import Record
-    from outsample.gate import Gate, Reference, Verdict
-    from outsample.plan import Plan
-    from outsample.result import Result
+    from outsample.fitting.plan import Plan
+    from outsample.results.gate import Gate, Reference, Verdict
+    from outsample.results.result import Result
     from outsample.tracking.store import Store
 
 
@@ -52,13 +52,13 @@ class Job:
 
     @cached_property
     def plan(self) -> "Plan":
-        from outsample.plan import make_plan
+        from outsample.fitting.plan import make_plan
 
         return make_plan(self.dataset, self.config)
 
     @cached_property
     def gate(self) -> "Gate | None":
-        from outsample.gate import make_gate
+        from outsample.results.gate import make_gate
 
         return make_gate(self.config.gate, self.plan.about) if self.config.gate else None
 
@@ -83,7 +83,7 @@ class Job:
 
     def check(self) -> None:
         """Raise whatever is wrong with the config, the table or the store, in that order."""
-        from outsample.gate import judged_method
+        from outsample.results.gate import judged_method
 
         if self.config.tracking.register_as:
             judged_method(self.plan.about, "tracking.register")
@@ -107,7 +107,7 @@ class Job:
 
     def raise_for_outcome(self) -> None:
         """A failed gate outranks a failed model, since scripts act on its exit code."""
-        from outsample.gate import GateError
+        from outsample.results.gate import GateError
 
         if self.verdict and not self.verdict.passed:
             raise GateError(f"gate failed: {self.verdict.reason}")

@@ -1,5 +1,5 @@
 """Prefect tasks: thin wrappers over the library."""
 
-from outsample import telemetry
+from outsample.system import telemetry
 
 telemetry.switch_off()

@@ -1,7 +1,7 @@
 """Fit every model on one method's splits."""
 
+from outsample.fitting.accumulator import fit_method
 from outsample.fitting.fit import Record
-from outsample.fitting.tally import fit_method
 from outsample.job import Job
 from outsample.tasks.session import Session
 from outsample.tasks.step import step

@@ -1,7 +1,7 @@
 """From fits to estimates, and the gate's verdict on them."""
 
-from outsample.estimates.summary import summarise
 from outsample.job import Job
+from outsample.results.summary import summarise
 from outsample.tasks.session import Session
 from outsample.tasks.step import step
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from prefect.runtime import flow_run
 
-from outsample.checkpoints import Checkpoint, claim, work_key
-from outsample.fitting.tally import Tally
+from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.checkpoints import Checkpoint, claim, work_key
 from outsample.fitting.workers import Workers
 from outsample.job import Job
 from outsample.tasks.progress import Progress
@@ -20,7 +20,7 @@ class Session:
     def __init__(self, workers: Workers, checkpoint: Checkpoint, record: Recording) -> None:
         self.workers, self.checkpoint, self.recording = workers, checkpoint, record
         self.progress = Progress()
-        self.tallies: dict[str, dict[str, Tally]] = {}
+        self.tallies: dict[str, dict[str, Accumulator]] = {}
 
 
 @contextmanager

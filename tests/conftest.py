@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from outsample import telemetry
+from outsample.system import telemetry
 from tests import servers
 from tests.commands import Command
 

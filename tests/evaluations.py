@@ -5,7 +5,7 @@ import pandas as pd
 
 from outsample.config.schema import Settings
 from outsample.data.from_arrays import dataset_from_arrays
-from outsample.plan import make_plan
+from outsample.fitting.plan import make_plan
 
 
 def mixed_table(seed, n=120, classes=2, missing=True):

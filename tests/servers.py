@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from outsample.children import child, python_module
-from outsample.ports import HOST, free_port, is_listening
+from outsample.system.children import child, python_module
+from outsample.system.ports import HOST, free_port, is_listening
 from tests.commands import Command, wait_for
 
 PASSWORD = "s3cret-w0rd"

@@ -8,9 +8,9 @@ from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from outsample.config.schema import Config
-from outsample.data.decoding import read_text
-from outsample.errors import InputError, errors_about
-from outsample.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
+from outsample.core.decoding import read_text
+from outsample.core.errors import InputError, errors_about
+from outsample.core.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH, MAX_CONFIG_VALUES
 
 _TOO_DEEP = f"it is nested past the limit of {MAX_CONFIG_DEPTH} levels. Flatten it."
 

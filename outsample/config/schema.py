@@ -16,9 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from outsample.config.labels import describe, labelled_methods, labelled_models
-from outsample.config.section import Section
-from outsample.errors import suggest
+from outsample.config.describing import describe
+from outsample.config.naming import named_methods, named_models
+from outsample.core.errors import suggest
+from outsample.core.section import Section
 from outsample.splits.methods import Method, parse_method
 
 T = TypeVar("T")
@@ -99,11 +100,11 @@ class Settings(Section):
 
     models: Annotated[
         dict[str, Annotated[ModelConfig, BeforeValidator(_model)]],
-        BeforeValidator(labelled_models),
+        BeforeValidator(named_models),
     ] = {}
     methods: Annotated[
         dict[str, Annotated[SerializeAsAny[Method], BeforeValidator(parse_method)]],
-        BeforeValidator(labelled_methods),
+        BeforeValidator(named_methods),
     ] = {}
     metrics: Several[Described] = []
     train_scores: bool = False

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.arrays import Bools
+from outsample.core.arrays import Bools
 from outsample.data.names import quoted
 
 # An Arrow array of numbers, timestamps or text.

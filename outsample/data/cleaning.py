@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from outsample.arrays import Array, Bools
+from outsample.core.arrays import Array, Bools
+from outsample.core.errors import InputError
 from outsample.data.categories import parse_labels
 from outsample.data.cells import CellError, Cells, as_cells, as_mask, as_text, without_missing
 from outsample.data.dates import parse_dates
 from outsample.data.names import Names
 from outsample.data.numbers import Decimal, parse_numbers
-from outsample.errors import InputError
 
 NO_NUMBER = (
     "but the column holds numbers. Correct it, add it to data.missing (--missing), "

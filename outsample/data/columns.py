@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.arrays import Bools, Ints
 from outsample.config.schema import DataConfig
+from outsample.core.arrays import Bools, Ints
+from outsample.core.errors import InputError
 from outsample.data.categories import usual_spellings
 from outsample.data.cells import (
     TEXT,
@@ -23,7 +24,7 @@ from outsample.data.cells import (
     without_missing,
 )
 from outsample.data.cleaning import Categories, ColumnType, Dates, Numbers
-from outsample.data.dataset import Kind
+from outsample.data.dataset import ColumnKind
 from outsample.data.dates import day_comes_first, is_date
 from outsample.data.numbers import (
     OTHER_MARK,
@@ -33,8 +34,7 @@ from outsample.data.numbers import (
     parse_numbers,
     plain_numbers,
 )
-from outsample.data.table import Table
-from outsample.errors import InputError
+from outsample.data.table import RawTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Column:
         return int(np.count_nonzero(self.codes < 0))
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ColumnKind:
         if not self.distinct:
             return "empty"
         if isinstance(self.type, Categories):
@@ -66,7 +66,7 @@ class Column:
 
 
 def read_columns(
-    table: Table, data: DataConfig, categorical: Collection[str], strict: Collection[str]
+    table: RawTable, data: DataConfig, categorical: Collection[str], strict: Collection[str]
 ) -> dict[str, Column]:
     """Only the `strict` columns can stop a run: any other that does not parse is kept as text."""
     cells = {name: without_missing(each, data.missing) for name, each in table.columns.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from outsample.arrays import Ints
+from outsample.core.arrays import Ints
 from outsample.data.columns import Column
 
 COPIES_SHARE = 0.05

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
-from outsample.arrays import Array, Features, Ints
-from outsample.findings.finding import Finding
+from outsample.core.arrays import Array, Features, Ints
+from outsample.core.finding import Finding
+from outsample.splits.layout import Layout
+from outsample.splits.source import Source
 
 Task = Literal["classification", "regression"]
-Kind = Literal["number", "category", "date", "text", "empty"]
+ColumnKind = Literal["number", "category", "date", "text", "empty"]
 Role = Literal["feature", "target", "group", "time", "folds", "left out"]
 
 
@@ -19,7 +23,7 @@ class ColumnUse:
     """How one column of the table is used, for `outsample check`."""
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     role: Role
     missing: int
     distinct: int
@@ -65,6 +69,15 @@ class Dataset:
         if isinstance(self.X, pd.DataFrame):
             return [str(name) for name in self.X.columns]
         return [f"x{i}" for i in range(self.X.shape[1] if self.X.ndim > 1 else 1)]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.y, bool(self.classes), self.groups, self.time)
+
+    def as_source(self, folder: Path) -> Source:
+        return Source(
+            self.layout, self.group, self.X, self.rows, self.table_rows, self.folds, folder
+        )
 
     def take(self, positions: Ints) -> "Dataset":
         """The same table, cut down to some rows. Class codes keep their meaning."""

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.arrays import Array, Bools
+from outsample.core.arrays import Array, Bools
+from outsample.core.errors import InputError
 from outsample.data.cells import CellError, Cells, as_cells, is_text, matches, without_missing
 from outsample.data.numbers import plain_numbers
-from outsample.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"

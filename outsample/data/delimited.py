@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from outsample.data.decoding import read_text
+from outsample.core.decoding import read_text
+from outsample.core.errors import InputError
+from outsample.core.limits import MAX_TABLE_BYTES
 from outsample.data.grid import TOP_ROWS, Row, grid_table, holds
-from outsample.data.table import Table, as_written, check_size
-from outsample.errors import InputError
-from outsample.limits import MAX_TABLE_BYTES
+from outsample.data.table import RawTable, as_written, check_size
 
 _LINE = re.compile(r".*\n|.+")
 # Quoted text has no say in the separator, nor has a comma that may be a decimal mark.
@@ -31,7 +31,9 @@ _NO_TABLE = (
 )
 
 
-def read_delimited(path: Path, target: str, header_row: int | None, separator: str | None) -> Table:
+def read_delimited(
+    path: Path, target: str, header_row: int | None, separator: str | None
+) -> RawTable:
     text = read_text(path, MAX_TABLE_BYTES)
     separator = separator or _sniff_separator(text, target, header_row)
     lines = text.count("\n") or 1

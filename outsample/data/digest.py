@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from outsample.arrays import Array
+from outsample.core.arrays import Array
 from outsample.data.dataset import Dataset
 
 

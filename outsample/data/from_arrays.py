@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from outsample.arrays import Features
+from outsample.core.arrays import Features
+from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset, Task
 from outsample.data.dates import as_time
 from outsample.data.target import encode_target
-from outsample.errors import InputError
 
 
 def dataset_from_arrays(

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.arrays import Ints
+from outsample.core.arrays import Ints
+from outsample.core.errors import InputError
+from outsample.core.finding import Finding
 from outsample.data.cells import TEXT, Cells, as_mask, matches, trimmed
 from outsample.data.names import name_key
-from outsample.data.table import Table, as_written, check_size, column_names
-from outsample.errors import InputError
-from outsample.findings.finding import Finding
+from outsample.data.table import RawTable, as_written, check_size, column_names
 
 # A row's line in its file, from 1, and its cells.
 Row: TypeAlias = tuple[int, list[str]]
@@ -29,7 +29,7 @@ def holds(cells: Sequence[str], name: str) -> bool:
     return name_key(name) in map(name_key, cells)
 
 
-def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> Table:
+def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> RawTable:
     """Titles above the header, empty rows, and columns with neither name nor value are skipped."""
     filled = (row for row in rows if row[0] >= (header_row or 0) and "".join(row[1]).strip())
     top = list(islice(filled, TOP_ROWS))
@@ -60,12 +60,12 @@ def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> Tabl
     return replace(table, header_line=header_line, written=as_written(header))
 
 
-def _without_total(columns: dict[str, Cells], lines: Ints) -> Table:
+def _without_total(columns: dict[str, Cells], lines: Ints) -> RawTable:
     """A last row that starts with "Total", as no other row does, is no observation."""
     first = next(iter(columns.values()))
     if np.flatnonzero(matches(trimmed(first), _TOTAL)).tolist() != [len(lines) - 1]:
-        return Table(columns, lines)
-    return Table(
+        return RawTable(columns, lines)
+    return RawTable(
         {name: cells[:-1] for name, cells in columns.items()},
         lines[:-1],
         findings=(Finding("total_row", f"Line {lines[-1]} is left out: it is a row of totals."),),

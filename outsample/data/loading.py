@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsample.arrays import Array, Ints
 from outsample.config.schema import Config, DataConfig
+from outsample.core.arrays import Array, Ints
+from outsample.core.errors import InputError, errors_about
 from outsample.data.cells import CellError, without_missing
+from outsample.data.checks.table import table_findings
 from outsample.data.cleaning import Cleaning
 from outsample.data.columns import Column, read_columns
 from outsample.data.copies import find_copies, group_codes
@@ -17,10 +19,8 @@ from outsample.data.dates import times
 from outsample.data.identifiers import ROW_LABELS, why_unusable
 from outsample.data.roles import Roles, choose_features, column_uses, find_roles
 from outsample.data.sources import read_file, read_table, source_name
-from outsample.data.table import Table, with_test_rows
+from outsample.data.table import RawTable, with_test_rows
 from outsample.data.target import encode_target
-from outsample.errors import InputError, errors_about
-from outsample.findings.table import table_findings
 
 
 def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
@@ -41,7 +41,7 @@ def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
         return replace(_dataset(table, roles, data), source=source)
 
 
-def _dataset(table: Table, roles: Roles, data: DataConfig) -> Dataset:
+def _dataset(table: RawTable, roles: Roles, data: DataConfig) -> Dataset:
     if roles.group not in (None, roles.time):
         # As floats, long ids would lose their last digits.
         table = replace(table, categorical=table.categorical | {str(roles.group)})
@@ -100,7 +100,7 @@ def _outcome(column: Column) -> pd.Series:
     return values
 
 
-def _time(table: Table, name: str, rows: Ints, data: DataConfig) -> Array:
+def _time(table: RawTable, name: str, rows: Ints, data: DataConfig) -> Array:
     try:
         return times(without_missing(table.columns[name].take(rows), data.missing), data.dayfirst)
     except CellError as error:

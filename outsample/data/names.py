@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
-from outsample.errors import InputError, suggest
-from outsample.report.text import some_of
+from outsample.core.errors import InputError, suggest
+from outsample.core.text import some_of
 
 
 def name_key(name: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.arrays import Bools, Floats
+from outsample.core.arrays import Bools, Floats
 from outsample.data.cells import TEXT, Cells, as_mask, is_text, matches
 
 Decimal = Literal[".", ","]

@@ -5,11 +5,11 @@ import os
 import pandas as pd
 import sqlalchemy as sa
 
-from outsample.data.table import Table, check_size, frame_table
-from outsample.errors import InputError, RunError
+from outsample.core.errors import InputError, RunError
+from outsample.data.table import RawTable, check_size, frame_table
 
 
-def read_query(query: str, url_env: str) -> Table:
+def read_query(query: str, url_env: str) -> RawTable:
     url = _url(url_env)
     try:
         engine = sa.create_engine(url, poolclass=sa.NullPool)

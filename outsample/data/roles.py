@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from outsample.config.schema import Config
+from outsample.core.errors import InputError
 from outsample.data.columns import Column
 from outsample.data.dataset import ColumnUse, Role
 from outsample.data.identifiers import Unusable
 from outsample.data.names import Names, quoted
-from outsample.data.table import Table
-from outsample.errors import InputError
+from outsample.data.table import RawTable
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Roles:
         return {name: role for name, role in roles.items() if name is not None}
 
 
-def find_roles(table: Table, config: Config) -> Roles:
+def find_roles(table: RawTable, config: Config) -> Roles:
     data, names = config.data, Names(table.columns)
     target = names.find(data.target, "data.target")
     group = None if data.group is None else names.find(data.group, "data.group")

@@ -6,9 +6,9 @@ import pandas as pd
 import pyarrow as pa
 
 from outsample.config.schema import DataConfig
-from outsample.data.table import Table, check_size, frame_table
-from outsample.errors import InputError, one_line, suggest
-from outsample.paths import typed_path
+from outsample.core.errors import InputError, one_line, suggest
+from outsample.core.paths import typed_path
+from outsample.data.table import RawTable, check_size, frame_table
 
 SKLEARN = "sklearn:"
 SKLEARN_TABLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
@@ -24,7 +24,7 @@ def source_name(data: DataConfig, frame: pd.DataFrame | None) -> str:
     return Path(data.path).name or data.path
 
 
-def read_table(data: DataConfig, folder: Path, frame: pd.DataFrame | None) -> Table:
+def read_table(data: DataConfig, folder: Path, frame: pd.DataFrame | None) -> RawTable:
     if frame is not None:
         return _with_rows(frame_table(frame))
     if data.query is not None and data.url_env is not None:
@@ -36,7 +36,7 @@ def read_table(data: DataConfig, folder: Path, frame: pd.DataFrame | None) -> Ta
     return read_file(str(data.path), data, folder)
 
 
-def read_file(name: str, data: DataConfig, folder: Path) -> Table:
+def read_file(name: str, data: DataConfig, folder: Path) -> RawTable:
     path = folder / typed_path(name)
     if not path.exists():
         raise InputError(f"no such file: {path}. Check the path.")
@@ -54,13 +54,13 @@ def read_file(name: str, data: DataConfig, folder: Path) -> Table:
     return _with_rows(read_delimited(path, data.target, data.header_row, data.separator))
 
 
-def _with_rows(table: Table) -> Table:
+def _with_rows(table: RawTable) -> RawTable:
     if not len(table):
         raise InputError("the table is empty: it has column names but no rows. Export it again.")
     return table
 
 
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(path: Path) -> RawTable:
     from pyarrow.dataset import dataset
 
     try:
@@ -79,7 +79,7 @@ def _read_parquet(path: Path) -> Table:
     return frame_table(frame.reset_index(named_index) if named_index else frame)
 
 
-def _read_sklearn(name: str) -> Table:
+def _read_sklearn(name: str) -> RawTable:
     from sklearn import datasets
 
     if name not in SKLEARN_TABLES:

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from outsample.arrays import Ints
+from outsample.core.arrays import Ints
+from outsample.core.errors import InputError
+from outsample.core.finding import Finding
+from outsample.core.limits import MAX_CELLS, MAX_COLUMNS
 from outsample.data.cells import Cells, as_cells, as_text
 from outsample.data.names import Names, quoted
-from outsample.errors import InputError
-from outsample.findings.finding import Finding
-from outsample.limits import MAX_CELLS, MAX_COLUMNS
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     columns: dict[str, Cells]
     lines: Ints | None = None  # where each row stands in a text file or a sheet, from 1
     separator: str | None = None
@@ -69,19 +69,19 @@ def _trimmed(name: str) -> str:
     return " ".join(name.split())
 
 
-def frame_table(frame: pd.DataFrame) -> Table:
+def frame_table(frame: pd.DataFrame) -> RawTable:
     check_size(*frame.shape)
     columns = dict(
         zip(column_names(frame.columns), (each for _, each in frame.items()), strict=True)
     )
-    return Table(
+    return RawTable(
         {name: as_cells(values) for name, values in columns.items()},
         categorical=frozenset(name for name, each in columns.items() if each.dtype == "category"),
         written=as_written(frame.columns),
     )
 
 
-def with_test_rows(table: Table, test: Table, needed: Collection[str]) -> Table:
+def with_test_rows(table: RawTable, test: RawTable, needed: Collection[str]) -> RawTable:
     """One table, so that both are cleaned alike. Columns that are not `needed` may be lacking."""
     names, columns = Names(test.columns), {}
     for name, cells in table.columns.items():

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.arrays import Array, Floats
+from outsample.core.arrays import Array, Floats
+from outsample.core.errors import InputError, suggest
+from outsample.core.finding import Finding
+from outsample.core.limits import MAX_CLASSES
 from outsample.data.dataset import Task
 from outsample.data.names import quoted
-from outsample.errors import InputError, suggest
-from outsample.findings.finding import Finding
-from outsample.limits import MAX_CLASSES
 
 # Whole numbers are classes when there are this few of them, each with this many rows on average.
 FEW_VALUES = 20

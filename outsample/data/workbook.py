@@ -10,14 +10,14 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
+from outsample.core.errors import InputError, suggest
+from outsample.core.limits import MAX_TABLE_BYTES
 from outsample.data.grid import TOP_ROWS, Row, grid_table, holds
 from outsample.data.names import name_key, quoted
-from outsample.data.table import Table, check_size
-from outsample.errors import InputError, suggest
-from outsample.limits import MAX_TABLE_BYTES
+from outsample.data.table import RawTable, check_size
 
 
-def read_workbook(path: Path, target: str, header_row: int | None, sheet: str | None) -> Table:
+def read_workbook(path: Path, target: str, header_row: int | None, sheet: str | None) -> RawTable:
     try:
         _check_unpacked_size(path)
         with CalamineWorkbook.from_path(path) as book:

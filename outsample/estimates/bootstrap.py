@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from outsample.fitting.tally import Tally
+from outsample.fitting.accumulator import Accumulator
 from outsample.metrics.catalog import Metric
 from outsample.metrics.no_information import by_permutation
-from outsample.metrics.sample import count_defined, mean_defined
+from outsample.metrics.segments import count_defined, mean_defined
 
 
-def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]]:
+def bootstrap_rules(metric: Metric, tally: Accumulator) -> dict[str, tuple[float, int]]:
     """Each rule's value, and the number of rounds that it rests on."""
     assert tally.extra is not None
     out_of_bag, resample, all_rows = (
@@ -39,7 +39,7 @@ def bootstrap_rules(metric: Metric, tally: Tally) -> dict[str, tuple[float, int]
     }
 
 
-def apparent_and_held_out(metric: Metric, tally: Tally) -> tuple[float, float]:
+def apparent_and_held_out(metric: Metric, tally: Accumulator) -> tuple[float, float]:
     """err and E1, as means of the metric's value per row if it has one."""
     assert tally.extra is not None
     if metric.name not in tally.row_sums or not tally.tested.any():
@@ -49,10 +49,10 @@ def apparent_and_held_out(metric: Metric, tally: Tally) -> tuple[float, float]:
     return float(tally.extra.row_means(metric.name).mean()), float(e1)
 
 
-def _overfitting_term(metric: Metric, tally: Tally, err: float, e1: float) -> float:
+def _overfitting_term(metric: Metric, tally: Accumulator, err: float, e1: float) -> float:
     """What .632+ adds to .632. The formula is for a loss; a score is mirrored into one."""
     assert tally.extra is not None
-    fit = tally.truth.sample(tally.extra.predictions)
+    fit = tally.truth.segments(tally.extra.predictions)
     g = metric.no_information(fit) if metric.no_information else by_permutation(metric.compute, fit)
     if metric.per_row:
         sign = 1 if metric.per_row_is_loss else -1

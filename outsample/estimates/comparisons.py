@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.about import About
-from outsample.arrays import Floats
-from outsample.estimates.paired import Test, by_row, by_split, testable
+from outsample.core.arrays import Floats
 from outsample.estimates.ranking import ranked_models
+from outsample.estimates.significance import Test, by_row, by_split, testable
 from outsample.metrics.catalog import metric_named
-from outsample.metrics.sample import Predictions, Truth
+from outsample.metrics.segments import Predictions, Truth
+from outsample.results.metadata import RunMetadata
 
 COLUMNS = [
     "method",
@@ -29,7 +29,7 @@ COLUMNS = [
 
 
 def compare_models(
-    about: About,
+    about: RunMetadata,
     estimates: pd.DataFrame,
     splits: pd.DataFrame,
     predictions: pd.DataFrame,
@@ -88,7 +88,7 @@ def compare_models(
     return pd.DataFrame(found, columns=COLUMNS)
 
 
-def _minority(about: About, method: str, rows: pd.DataFrame) -> float:
+def _minority(about: RunMetadata, method: str, rows: pd.DataFrame) -> float:
     """How many rows of the rarest class the method tests."""
     if not about.data.classes:
         return np.inf
@@ -111,7 +111,9 @@ def holm(p_values: Sequence[float]) -> Floats:
 class _HeldOut:
     """The test rows of a method with one split, read back from the tables."""
 
-    def __init__(self, about: About, method: str, predictions: pd.DataFrame, rows: pd.DataFrame):
+    def __init__(
+        self, about: RunMetadata, method: str, predictions: pd.DataFrame, rows: pd.DataFrame
+    ):
         self._table = predictions[predictions["method"] == method]
         self._by_model: dict[str, Predictions] = {}
         self._classes = classes = about.data.classes

@@ -1,6 +1,6 @@
 """95% intervals for the loss on new data of the model fitted on all rows.
 
-The evidence gives a standard error; the metric's scale turns it into bounds. The constants were
+The inputs gives a standard error; the metric's scale turns it into bounds. The constants were
 chosen by simulation, and docs/intervals.md gives the coverage that they reach on other settings.
 """
 
@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outsample.estimates.evidence import Evidence, NoInterval
 from outsample.estimates.scales import (
     FEWEST_MINORITY_ROWS,
     Bounds,
-    Spread,
+    StandardError,
     logarithmic,
     wilson,
 )
+from outsample.estimates.variance import NoInterval, VarianceInputs
 from outsample.metrics.catalog import METRICS, Metric, Scale
 from outsample.metrics.probabilities import EPSILON, true_class_probability
-from outsample.metrics.sample import mean_defined
+from outsample.metrics.segments import mean_defined
 from outsample.models.outputs import counts_votes
 
 # A sample may hold none of the rare, large mistakes that drive a loss. Allow for this many.
@@ -41,107 +41,105 @@ class Interval(NamedTuple):
     note: str | None = None  # why there is none
 
 
-def interval(metric: Metric, value: float, evidence: Evidence) -> Interval:
-    if getattr(evidence.method, "interval", None) == "none":
+def interval(metric: Metric, value: float, inputs: VarianceInputs) -> Interval:
+    if getattr(inputs.method, "interval", None) == "none":
         return Interval()
-    design = evidence.tally.splits.design
-    if design == "single" and evidence.layout.time is not None:
+    design = inputs.tally.splits.design
+    if design == "single" and inputs.layout.time is not None:
         design = "rolling"
     if note := _NONE_FOR.get(design):
         return Interval(note=note)
     try:
         if metric.scale is None:
             raise NoInterval("none is known to cover for this metric")
-        low, high = _SCALES[metric.scale](metric, value, evidence)
+        low, high = _SCALES[metric.scale](metric, value, inputs)
     except NoInterval as reason:
         return Interval(note=f"No interval: {reason}.")
-    return Interval(max(low, metric.range[0]), min(high, _ceiling(metric, evidence)), evidence.name)
+    return Interval(max(low, metric.range[0]), min(high, _ceiling(metric, inputs)), inputs.name)
 
 
-def _ceiling(metric: Metric, evidence: Evidence) -> float:
-    return 1 if metric.name == "brier" and evidence.tally.truth.classes == 2 else metric.range[1]
+def _ceiling(metric: Metric, inputs: VarianceInputs) -> float:
+    return 1 if metric.name == "brier" and inputs.tally.truth.classes == 2 else metric.range[1]
 
 
-def _proportion(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+def _proportion(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
     """There are no more trials than rows in the denominator; of several, their harmonic mean."""
-    most = float(evidence.tested.n)
+    most = float(inputs.tested.n)
     if metric.fractions:
-        sample = evidence.sample
+        sample = inputs.sample
         shares = np.maximum(metric.fractions(sample)[1][0], 0.5) / max(len(sample.y), 1)
         most *= len(shares) ** 2 / np.sum(1 / shares)
-    return wilson(value, evidence.spread(metric), most)
+    return wilson(value, inputs.spread(metric), most)
 
 
-def _few_trials(evidence: Evidence) -> float:
-    return max(1, min(evidence.tested.n, 3 * evidence.minority))
+def _few_trials(inputs: VarianceInputs) -> float:
+    return max(1, min(inputs.tested.n, 3 * inputs.minority))
 
 
-def _area(metric: Metric, value: float, evidence: Evidence) -> Bounds:
-    tally = evidence.tally
+def _area(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
+    tally = inputs.tally
     if tally.splits.design == "loo" or np.median(tally.test_rows) < metric.rows_for_mean:
         raise NoInterval("leave-one-out biases this metric")
-    spread = evidence.spread(metric).of_one_repeat()
+    spread = inputs.spread(metric).of_one_repeat()
     if metric.name == "roc_auc":
-        return wilson(value, spread, _few_trials(evidence))
-    if evidence.minority < FEWEST_MINORITY_ROWS:
+        return wilson(value, spread, _few_trials(inputs))
+    if inputs.minority < FEWEST_MINORITY_ROWS:
         raise NoInterval(f"a class has under {FEWEST_MINORITY_ROWS} tested rows")
     # Small test sets overstate average precision; pooling them does not.
-    pooled = min(value, mean_defined(evidence.tally.pooled[metric.name]))
-    most = _few_trials(evidence) / 2
+    pooled = min(value, mean_defined(inputs.tally.pooled[metric.name]))
+    most = _few_trials(inputs) / 2
     return wilson(pooled, spread, most)[0], wilson(value, spread, most)[1]
 
 
-def _correlation(metric: Metric, value: float, evidence: Evidence) -> Bounds:
-    spread = evidence.spread(metric)
-    low, high = wilson((value + 1) / 2, replace(spread, se=spread.se / 2), _few_trials(evidence))
+def _correlation(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
+    spread = inputs.spread(metric)
+    low, high = wilson((value + 1) / 2, replace(spread, se=spread.se / 2), _few_trials(inputs))
     return 2 * low - 1, 2 * high - 1
 
 
-def _relative(metric: Metric, evidence: Evidence) -> Spread:
+def _relative(metric: Metric, inputs: VarianceInputs) -> StandardError:
     """A loss's standard error as a share of it. Rows set a floor: stratifying hides some."""
-    tally = evidence.tally
+    tally = inputs.tally
     size = tally.row_sums[metric.name].sum() / tally.tested.sum()
     if not size > 0:
         raise NoInterval("every prediction is exact")
-    spread = evidence.spread(metric).of_one_repeat()
-    se = max(spread.se, evidence.row_error(metric)) / size
-    return replace(spread, se=se, df=min(spread.df, evidence.tested.units - 1))
+    spread = inputs.spread(metric).of_one_repeat()
+    se = max(spread.se, inputs.row_error(metric)) / size
+    return replace(spread, se=se, df=min(spread.df, inputs.tested.units - 1))
 
 
-def _probability_loss(metric: Metric, value: float, evidence: Evidence) -> Bounds:
-    sample, ceiling, n = evidence.sample, _ceiling(metric, evidence), evidence.tested.n
+def _probability_loss(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
+    sample, ceiling, n = inputs.sample, _ceiling(metric, inputs), inputs.tested.n
     if np.isin(sample.proba, (0, 1)).all():  # the loss is an error rate times its ceiling
-        spread = evidence.spread(metric)
+        spread = inputs.spread(metric)
         low, high = wilson(value / ceiling, replace(spread, se=spread.se / ceiling), n)
         return low * ceiling, high * ceiling
-    zeros = (
-        counts_votes(evidence.model.estimator) or (true_class_probability(sample) < EPSILON).any()
-    )
+    zeros = counts_votes(inputs.model.estimator) or (true_class_probability(sample) < EPSILON).any()
     mistake = ceiling if zeros else min(ceiling, -np.log(0.05))
-    low, high = logarithmic(value, _relative(metric, evidence))
+    low, high = logarithmic(value, _relative(metric, inputs))
     return low, high + UNSEEN_MISTAKES * mistake / n
 
 
-def _error(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+def _error(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
     if metric.name == "rmse":
-        low, high = _error(METRICS["mse"], value**2, evidence)
+        low, high = _error(METRICS["mse"], value**2, inputs)
         return low**0.5, high**0.5
-    spread, losses = _relative(metric, evidence), evidence.losses(metric)
+    spread, losses = _relative(metric, inputs), inputs.losses(metric)
     # A sample whose errors look more even than normal ones has mostly been lucky.
     normal = np.sqrt((2 if metric.name == "mse" else np.pi / 2 - 1) / len(losses))
     low, high = logarithmic(value, replace(spread, se=max(spread.se, normal)))
     return low, high + UNSEEN_MISTAKES * losses.max() / len(losses)
 
 
-def _explained(metric: Metric, value: float, evidence: Evidence) -> Bounds:
+def _explained(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
     """On the log of the error over the reference's, which itself varies by about 2 / n."""
-    spread = _relative(METRICS[metric.error], evidence)
-    se = float(np.sqrt(spread.se**2 + 2 / evidence.tested.units))
+    spread = _relative(METRICS[metric.error], inputs)
+    se = float(np.sqrt(spread.se**2 + 2 / inputs.tested.units))
     low, high = logarithmic(1 - value, replace(spread, se=se))
     return 1 - high, 1 - low
 
 
-_SCALES: dict[Scale, Callable[[Metric, float, Evidence], Bounds]] = {
+_SCALES: dict[Scale, Callable[[Metric, float, VarianceInputs], Bounds]] = {
     "proportion": _proportion,
     "area": _area,
     "correlation": _correlation,

@@ -7,7 +7,7 @@ import pandas as pd
 from outsample.metrics.catalog import metric_named
 
 if TYPE_CHECKING:
-    from outsample.about import About
+    from outsample.results.metadata import RunMetadata
 
 
 def too_many_failed(failed: int, splits: int) -> bool:
@@ -15,14 +15,14 @@ def too_many_failed(failed: int, splits: int) -> bool:
     return failed * 10 > splits
 
 
-def ranking_method(about: "About") -> str | None:
+def ranking_method(about: "RunMetadata") -> str | None:
     """The first method that holds rows out."""
     ranks = (label for label, m in about.methods.items() if m.kind not in ("apparent", "test"))
     return next(ranks, None)
 
 
 def ranking_values(
-    about: "About", estimates: pd.DataFrame, method: str | None
+    about: "RunMetadata", estimates: pd.DataFrame, method: str | None
 ) -> tuple[str, dict[str, float]]:
     """The first metric that any model has a value for under the method, and those values."""
     names = ("model", "method", "metric", "headline", "value")
@@ -35,7 +35,7 @@ def ranking_values(
     return max(values.items(), key=lambda item: bool(item[1]))
 
 
-def ranked_models(about: "About", estimates: pd.DataFrame) -> list[str]:
+def ranked_models(about: "RunMetadata", estimates: pd.DataFrame) -> list[str]:
     """Best first. Ties keep their order."""
     name, values = ranking_values(about, estimates, ranking_method(about))
     # Rounded, so that equal figures that were summed in another order still tie.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outsample.arrays import Floats, Ints, stable_order
+from outsample.core.arrays import Floats, Ints, stable_order
 from outsample.metrics.catalog import Metric
-from outsample.metrics.sample import Predictions, Truth
+from outsample.metrics.segments import Predictions, Truth
 
 RESAMPLES = 200
 # Larger test sets are resampled this many units at a time, and the spread is scaled back.
@@ -30,9 +30,9 @@ def resampled(
         size = sizes[drawn]
         entries = np.arange(size.sum()) + (starts[drawn] - (np.cumsum(size) - size)).repeat(size)
         segment = np.arange(count).repeat(draws).repeat(size)
-        sample = truth.sample(predictions.take(order[entries]), segment, count)
+        segments = truth.segments(predictions.take(order[entries]), segment, count)
         for row, metric in zip(values, metrics, strict=True):
-            row[done : done + count] = metric.compute(sample)
+            row[done : done + count] = metric.compute(segments)
     values *= np.sqrt(draws / max(units - 1, 1))
     return {metric.name: row for metric, row in zip(metrics, values, strict=True)}
 

@@ -13,7 +13,7 @@ FEWEST_MINORITY_ROWS = 5
 
 
 @dataclass(frozen=True)
-class Spread:
+class StandardError:
     se: float
     df: float = np.inf
     widen: float = 1  # for variation that the standard error does not see
@@ -22,16 +22,16 @@ class Spread:
     def quantile(self) -> float:
         return self.widen * float(stdtrit(self.df, 0.975))
 
-    def of_one_repeat(self) -> "Spread":
+    def of_one_repeat(self) -> "StandardError":
         """Where rows decide the error more than splits do, repeats add no degrees of freedom."""
         return replace(self, df=min(self.df, 9)) if np.isfinite(self.df) else self
 
-    def of_groups(self, groups: int) -> "Spread":
+    def of_groups(self, groups: int) -> "StandardError":
         """A few groups show too little of how groups differ."""
-        return Spread(self.se, min(self.df, groups - 1), self.widen * (1 + 3 / groups))
+        return StandardError(self.se, min(self.df, groups - 1), self.widen * (1 + 3 / groups))
 
 
-def wilson(p: float, spread: Spread, most: float) -> Bounds:
+def wilson(p: float, spread: StandardError, most: float) -> Bounds:
     """Wilson (1927), with as many trials as the standard error implies, up to `most`.
 
     With one or two misses or hits, the near bound is Poisson's, since Wilson's falls short there
@@ -50,7 +50,7 @@ def wilson(p: float, spread: Spread, most: float) -> Bounds:
     return lower(p), 1 - lower(1 - p)
 
 
-def logarithmic(value: float, relative: Spread) -> Bounds:
+def logarithmic(value: float, relative: StandardError) -> Bounds:
     """For a positive value whose standard error is given as a share of it."""
     factor = float(np.exp(min(relative.quantile * relative.se, 700)))
     return value / factor, value * factor

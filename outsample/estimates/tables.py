@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.arrays import Array
+from outsample.core.arrays import Array
 from outsample.data.dataset import Dataset
-from outsample.estimates.evidence import Evidence
 from outsample.estimates.intervals import Interval, interval
 from outsample.estimates.ranking import too_many_failed
 from outsample.estimates.rules import figures
+from outsample.estimates.variance import VarianceInputs
+from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.batches import MethodPlan
-from outsample.fitting.tally import Tally
+from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import Metric
 from outsample.models.model import Model
-from outsample.plan import Plan
-from outsample.splits.layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Entry:
 
     model: Model
     method: MethodPlan
-    tally: Tally
+    tally: Accumulator
     dataset: Dataset
 
     @property
@@ -35,7 +34,7 @@ class Entry:
         return too_many_failed(len(self.tally.errors), len(self.method.splits))
 
 
-def entries_of(plan: Plan, tallies: Mapping[str, Mapping[str, Tally]]) -> list[Entry]:
+def entries_of(plan: Plan, tallies: Mapping[str, Mapping[str, Accumulator]]) -> list[Entry]:
     return [
         Entry(plan.models[model], method, tally, plan.dataset)
         for label, method in plan.methods.items()
@@ -45,7 +44,7 @@ def entries_of(plan: Plan, tallies: Mapping[str, Mapping[str, Tally]]) -> list[E
 
 def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any]]:
     tally, method = entry.tally, entry.method
-    evidence = Evidence(tally, Layout.of(entry.dataset), entry.model, method.config)
+    inputs = VarianceInputs(tally, entry.dataset.layout, entry.model, method.config)
     rows = []
     for metric in metrics:
         rules, headline = figures(metric, tally, getattr(method.config, "headline", None))
@@ -56,11 +55,11 @@ def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any
             elif np.isnan(value):
                 bounds = Interval(note=_why_undefined(metric, tally))
             elif rule == headline:
-                bounds = interval(metric, value, evidence)
+                bounds = interval(metric, value, inputs)
             rows.append(
                 {
-                    "model": tally.label,
-                    "method": method.label,
+                    "model": tally.name,
+                    "method": method.name,
                     "metric": metric.name,
                     "rule": rule,
                     "headline": rule == headline,
@@ -77,7 +76,7 @@ def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any
     return rows
 
 
-def _why_undefined(metric: Metric, tally: Tally) -> str:
+def _why_undefined(metric: Metric, tally: Accumulator) -> str:
     if metric.needs != "estimator" and metric not in tally.metrics:
         return "This model gives no probabilities."
     if metric.needs == "values":
@@ -168,8 +167,8 @@ def _stack(
     sizes = [len(next(iter(part.values()))) for part in parts]
     table: dict[str, Any] = {}
     for name, labels in (
-        ("model", [entry.tally.label for entry in entries]),
-        ("method", [entry.method.label for entry in entries]),
+        ("model", [entry.tally.name for entry in entries]),
+        ("method", [entry.method.name for entry in entries]),
     ):
         distinct = list(dict.fromkeys(labels))
         codes = np.repeat([distinct.index(label) for label in labels], sizes)

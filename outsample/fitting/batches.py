@@ -8,7 +8,7 @@ from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
 from outsample.splits.derived import halves, inner_folds
 from outsample.splits.methods import Apparent, Method
-from outsample.splits.recipe import Splits
+from outsample.splits.splits import Splits
 
 # About how many numbers a batch works on: enough to hide overhead, few enough to stay in cache.
 BATCH_CELLS = 500_000
@@ -33,7 +33,7 @@ class Batch:
 
 @dataclass(frozen=True, eq=False)
 class MethodPlan:
-    label: str
+    name: str
     config: Method
     splits: Splits
     extra: Splits | None  # the bootstrap's fit on all rows, or conservative_z's halves
@@ -51,7 +51,9 @@ def plan_method(label: str, method: Method, splits: Splits, space: Workspace) ->
     elif getattr(method, "interval", None) == "conservative_z":
         extra = halves(space.layout, splits, splits.resolved["stratify"], seed)
     if any(model.candidates for model in space.plan.models.values()):
-        inner_folds(space.layout.take(splits.first.train(0)), seed, method)  # fails before any fit
+        inner_folds(
+            space.layout.take(splits.first.train(0)), seed, getattr(method, "gap", 0)
+        )  # fails before any fit
     every_row = splits.design == "bootstrap" or space.plan.settings.train_scores
     batches = list(_batches(label, splits, space, extra=False, every_row=every_row))
     if extra:
@@ -81,7 +83,7 @@ def _batches(
         for part in range(count):
             start, stop = (len(splits) * k // count for k in (part, part + 1))
             fits = (stop - start) * sum(model.fits for model in models)
-            labels = tuple(model.label for model in models)
+            labels = tuple(model.name for model in models)
             yield Batch(label, extra, labels, start, stop, fits, every_row, len(splits) == 1)
 
 

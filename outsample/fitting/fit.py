@@ -7,21 +7,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from outsample.arrays import Bools, Floats, Ints
-from outsample.config.labels import describe
+from outsample.config.describing import describe
+from outsample.core.arrays import Bools, Floats, Ints
 from outsample.fitting.batches import Batch
-from outsample.fitting.predicting import Outcome, baseline_values, predict
+from outsample.fitting.predicting import Outcome, predict
 from outsample.fitting.scoring import split_values, succeeded
 from outsample.fitting.threads import fitting_conditions
 from outsample.fitting.tuning import choose
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.sample import Predictions
-from outsample.splits.block import Block
+from outsample.metrics.segments import Predictions
+from outsample.models.shortcuts.baseline import baseline_values
+from outsample.splits.block import SplitBlock
 from outsample.splits.methods import Method
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class BatchScores:
     """One model on one batch. Dictionaries by split use the method's split numbers."""
 
     values: Mapping[str, Mapping[str, Floats]]  # by part (test, train, all), metric and split
@@ -39,7 +40,7 @@ class Record:
     metrics: tuple[str, ...]  # those that the user asked for
     train_rows: Ints
     test_rows: Ints
-    scores: Mapping[str, Scores]
+    scores: Mapping[str, BatchScores]
 
     def series(self) -> Iterator[tuple[str, str, int, Floats]]:
         """(model, metric, first split, held-out values), for the splits that users see."""
@@ -60,14 +61,14 @@ def fit_batch(space: Workspace, batch: Batch) -> Record:
         tuned = _tune(space, outcomes, block, method.config)
         predict(space, outcomes, block, asked, method.splits.design == "bootstrap")
         parts = _parts(block, splits.design == "bootstrap") if batch.every_row else {}
-        scores, reference = {}, baseline_values(space, block, asked)
+        scores, reference = {}, baseline_values(space.dataset, block, asked)
         for outcome in outcomes:
             predictions = outcome.predictions(asked, start, reference)
             by_part = {
                 part: succeeded(predictions.take(entries), outcome, start)
                 for part, entries in (parts or {"test": slice(None)}).items()
             }
-            scores[outcome.model.label] = Scores(
+            scores[outcome.model.name] = BatchScores(
                 {
                     part: split_values(
                         space,
@@ -90,7 +91,7 @@ def fit_batch(space: Workspace, batch: Batch) -> Record:
     return Record(batch, names, block.train_sizes, block.test_sizes, scores)
 
 
-def _parts(block: Block, with_all: bool) -> dict[str, Ints | slice]:
+def _parts(block: SplitBlock, with_all: bool) -> dict[str, Ints | slice]:
     """Where each split's test and training rows are, among its predictions for every row."""
     train = np.concatenate([i * block.n + block.train(i) for i in range(len(block))])
     parts: dict[str, Ints | slice] = {"test": block.owner * block.n + block.tested, "train": train}
@@ -98,7 +99,7 @@ def _parts(block: Block, with_all: bool) -> dict[str, Ints | slice]:
 
 
 def _tune(
-    space: Workspace, outcomes: list[Outcome], block: Block, method: Method
+    space: Workspace, outcomes: list[Outcome], block: SplitBlock, method: Method
 ) -> dict[Outcome, dict[int, tuple[str, float]]]:
     """Point each tuned model's outcome at the candidate that each split chooses."""
     tuned: dict[Outcome, dict[int, tuple[str, float]]] = {

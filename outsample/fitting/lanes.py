@@ -18,12 +18,12 @@ from typing import Any, cast
 import cloudpickle
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from outsample.errors import RunError, one_line
+from outsample.core.errors import RunError, one_line
 from outsample.fitting.batches import Batch
 from outsample.fitting.fit import Record, fit_batch
+from outsample.fitting.plan import Plan
 from outsample.fitting.workspace import Workspace
-from outsample.plan import Plan
-from outsample.provenance import own_modules
+from outsample.system.provenance import own_modules
 
 Lane = Callable[[Batch], Record]
 

@@ -7,25 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from outsample.arrays import Bools, Floats, Ints
+from outsample.core.arrays import Bools, Floats, Ints
+from outsample.core.errors import one_line
 from outsample.data.dataset import take_rows
-from outsample.errors import one_line
-from outsample.fitting.training import Training
 from outsample.fitting.warning_log import noted
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.sample import Predictions
+from outsample.metrics.segments import Predictions
 from outsample.models.model import Model
-from outsample.models.outputs import Output, at_threshold, sklearn_name
-from outsample.shortcuts.baseline import baseline, training_means
-from outsample.shortcuts.matching import Shortcut
-from outsample.shortcuts.sets import Solved, TrainingSets
-from outsample.splits.block import Block
+from outsample.models.outputs import Output, at_threshold
+from outsample.models.shortcuts.solving import Solver
+from outsample.models.shortcuts.sufficient import Solved
+from outsample.models.training import Training
+from outsample.splits.block import SplitBlock
 
 
 class Outcome:
     """One model's predictions for the asked rows of a block, filled in as they come."""
 
-    def __init__(self, space: Workspace, model: Model, asked: Block) -> None:
+    def __init__(self, space: Workspace, model: Model, asked: SplitBlock) -> None:
         size, splits = len(asked.tested), len(asked)
         self.model, self._positive = model, space.dataset.positive
         self.output = Output(
@@ -51,7 +50,7 @@ class Outcome:
             if mine is not None and given is not None:
                 mine[where] = given[source]
 
-    def predictions(self, asked: Block, start: int, reference: Floats | None) -> Predictions:
+    def predictions(self, asked: SplitBlock, start: int, reference: Floats | None) -> Predictions:
         value, proba, score = self.output
         threshold = self.model.config.threshold
         if threshold is not None and proba is not None and self._positive is not None:
@@ -59,45 +58,39 @@ class Outcome:
         return Predictions(asked.tested, asked.owner + start, value, proba, score, reference)
 
 
-def baseline_values(space: Workspace, block: Block, asked: Block) -> Floats | None:
-    """What the baseline predicts for each asked row of a numeric target."""
-    y = space.dataset.y
-    if space.classes:
-        return None
-    if space.dataset.time is None:
-        return training_means(block, y)[asked.owner]
-    return np.asarray(y[[block.train(i)[-1] for i in range(len(block))]][asked.owner])
-
-
 def predict(
     space: Workspace,
     outcomes: Sequence[Outcome],
-    block: Block,
-    asked: Block,
+    block: SplitBlock,
+    asked: SplitBlock,
     bootstrap: bool = False,
 ) -> None:
     """Fill in the outcomes. Each names the model or candidate to use on each split."""
-    sets = None
+    solver = Solver(space.dataset, lambda: space.basis, block, asked)
     todo: dict[int, list[tuple[Outcome, Model]]] = {}
     for outcome in outcomes:
         for model, splits in outcome.choices.items():
             if shortcut := space.shortcut(model, -(-len(asked.tested) // len(asked))):
-                if shortcut.solve is None:
-                    solved = baseline(block, asked, space.dataset.y, space.classes)
-                else:
-                    sets = sets or TrainingSets(space.basis, block, asked)
-                    solved = _solve(shortcut, sets, model)
+                solved = solver.solve(shortcut)
                 _accept(outcome, solved, splits & solved.safe, asked)
             for i in np.flatnonzero(splits & ~outcome.exact).tolist():
                 todo.setdefault(i, []).append((outcome, model))
     for i, fits in sorted(todo.items()):
-        training = Training(space, block.train(i), asked.test(i), bootstrap)
+        training = Training(
+            space.dataset,
+            space.plan.table,
+            block.train(i),
+            asked.test(i),
+            space.truth.seed,
+            0,
+            bootstrap,
+        )
         for outcome, model in fits:
             if space.stopped:
                 raise CancelledError
             with noted() as warned:
                 try:
-                    _refit(outcome, model, training, i, block, asked)
+                    _refit(space, outcome, model, training, i, block, asked)
                 except Exception as error:
                     outcome.errors[i] = one_line(error)
             # Separable classes have a finding that says more than the solver's complaints do.
@@ -105,29 +98,7 @@ def predict(
                 outcome.warnings.update(sorted(warned))
 
 
-def _solve(shortcut: Shortcut, sets: TrainingSets, model: Model) -> Solved:
-    """Splits with a prediction that is not finite, or too close to call, are not safe."""
-    assert shortcut.solve
-    with np.errstate(all="ignore"):
-        solved = shortcut.solve(sets, shortcut.estimator, shortcut.scaled)
-        value, proba, _ = solved.output
-        if proba is None:
-            clear = np.isfinite(value)
-        elif not shortcut.rounds:
-            return solved
-        elif proba.shape[1] == 2:
-            threshold = model.config.threshold or 0.5
-            clear = (np.abs(proba[:, 1] - threshold) > 1e-7) & (
-                np.abs(proba[:, 0] - threshold) > 1e-7
-            )
-        else:
-            top = np.partition(proba, -2, axis=1)
-            clear = top[:, -1] - top[:, -2] > 1e-7
-    solved.safe[sets.asked.owner[~clear]] = False
-    return solved
-
-
-def _accept(outcome: Outcome, solved: Solved, splits: Bools, asked: Block) -> None:
+def _accept(outcome: Outcome, solved: Solved, splits: Bools, asked: SplitBlock) -> None:
     entries = slice(None) if splits.all() else splits[asked.owner]
     outcome.put(entries, solved.output, entries)
     outcome.exact |= splits
@@ -136,16 +107,18 @@ def _accept(outcome: Outcome, solved: Solved, splits: Bools, asked: Block) -> No
 
 
 def _refit(
-    outcome: Outcome, model: Model, training: Training, i: int, block: Block, asked: Block
+    space: Workspace,
+    outcome: Outcome,
+    model: Model,
+    training: Training,
+    i: int,
+    block: SplitBlock,
+    asked: SplitBlock,
 ) -> None:
-    space = training.space
     X_train, X_asked = training.features(model)
     estimator = training.fit(model, X_train)
     outcome.put(slice(*asked.bounds[i : i + 2]), training.predict(model, estimator, X_asked))
-    if sklearn_name(estimator) == "LogisticRegression":
-        fitted = (X_train @ estimator.coef_.T) + estimator.intercept_
-        called = np.asarray(fitted).argmax(1) if fitted.shape[1] > 1 else np.ravel(fitted > 0) * 1
-        outcome.separated[i] = (training.seen[called] == space.dataset.y[training.rows]).all()
+    outcome.separated[i] = training.separates(estimator, X_train)
     if space.scorers:
         parts = {"test": block.test(i)} | ({} if asked is block else {"train": training.rows})
         for part, rows in parts.items():

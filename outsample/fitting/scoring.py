@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outsample.arrays import Floats
+from outsample.core.arrays import Floats
 from outsample.fitting.predicting import Outcome
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.catalog import Metric
-from outsample.metrics.sample import Predictions
+from outsample.metrics.segments import Predictions
 
 
 def succeeded(predictions: Predictions, outcome: Outcome, start: int) -> Predictions:
@@ -26,11 +26,11 @@ def split_values(
     start: int,
 ) -> dict[str, Floats]:
     """Each metric on each split, from the predictions for one part of its rows."""
-    sample = space.truth.sample(predictions, predictions.split - start, len(outcome.exact))
+    segments = space.truth.segments(predictions, predictions.split - start, len(outcome.exact))
     values = {}
     for metric in metrics:
         if (part, metric.name) in outcome.scored:
             values[metric.name] = outcome.scored[part, metric.name]
         elif metric.needs != "estimator" and outcome.model.gives(metric):
-            values[metric.name] = metric.compute(sample)
+            values[metric.name] = metric.compute(segments)
     return values

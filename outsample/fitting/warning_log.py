@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from outsample.errors import one_line
+from outsample.core.errors import one_line
 
 _lock = threading.Lock()
 _thread = threading.local()

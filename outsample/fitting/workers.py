@@ -15,13 +15,13 @@ from typing import Any, Protocol, Self
 
 from joblib import cpu_count
 
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 from outsample.fitting import lanes
 from outsample.fitting.batches import Batch
 from outsample.fitting.fit import Record, fit_batch
+from outsample.fitting.plan import Plan
 from outsample.fitting.warning_log import intercepted
 from outsample.fitting.workspace import Workspace
-from outsample.plan import Plan
 
 # Seconds of remaining work for which a worker process is worth starting, or waking.
 WORTH_STARTING, WORTH_WAKING = 0.4, 0.04

@@ -4,15 +4,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from outsample.metrics.catalog import METRICS, Metric
-from outsample.metrics.sample import Truth
-from outsample.models.inner import own_splitting
+from outsample.metrics.segments import Truth
 from outsample.models.model import Model
-from outsample.shortcuts.basis import Basis
-from outsample.shortcuts.matching import Shortcut, find_shortcut
-from outsample.splits.layout import Layout
+from outsample.models.shortcuts.basis import Basis
+from outsample.models.shortcuts.matching import Shortcut, find_shortcut
 
 if TYPE_CHECKING:
-    from outsample.plan import Plan
+    from outsample.fitting.plan import Plan
 
 
 class Workspace:
@@ -20,12 +18,11 @@ class Workspace:
         self.plan = plan
         self.dataset = dataset = plan.dataset
         self.classes = len(dataset.classes)
-        self.layout = Layout.of(dataset)
+        self.layout = dataset.layout
         self.truth = Truth(dataset.y, self.classes, dataset.positive, plan.settings.seed)
         self.scorers = [metric for metric in plan.metrics if metric.needs == "estimator"]
         self.stopped = False  # set when nobody waits for the batch at work any more
         self._shortcuts: dict[tuple[Model, int], Shortcut | None] = {}
-        self._splitting: dict[Model, list[str]] = {}
 
     @cached_property
     def metrics(self) -> list[Metric]:
@@ -46,9 +43,3 @@ class Workspace:
         if key not in self._shortcuts:
             self._shortcuts[key] = find_shortcut(model, self.dataset, self.plan.table, key[1])
         return self._shortcuts[key]
-
-    def own_splitting(self, model: Model) -> list[str]:
-        if model not in self._splitting:
-            ordered = self.dataset.time is not None
-            self._splitting[model] = own_splitting(model.estimator, len(self.dataset), ordered)
-        return self._splitting[model]

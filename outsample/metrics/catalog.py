@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from outsample.arrays import Floats
-from outsample.metrics import labels, no_information, probabilities, ranking, values
-from outsample.metrics.sample import Sample, Truth, ratio
+from outsample.core.arrays import Floats
+from outsample.metrics import confusion, no_information, probabilities, ranking, values
+from outsample.metrics.segments import Segments, Truth, ratio
 
 Needs = Literal["labels", "ranking", "probabilities", "values", "estimator"]
 # The form of a metric's interval; see outsample.estimates.scales.
 Scale = Literal["proportion", "area", "correlation", "probability_loss", "error", "explained"]
-PerSample = Callable[[Sample], Floats]
+PerSegments = Callable[[Segments], Floats]
 
 
 @dataclass(frozen=True)
@@ -24,24 +24,24 @@ class Metric:
     higher: bool | None  # whether higher is better; None if it is best near `ideal`
     range: tuple[float, float]
     scale: Scale | None
-    of_segments: PerSample | None = None  # by default, the mean of `per_row`
-    per_row: PerSample | None = None
+    of_segments: PerSegments | None = None  # by default, the mean of `per_row`
+    per_row: PerSegments | None = None
     from_mean: Callable[[Any, Truth], Any] = lambda mean, truth: mean  # from the mean of `per_row`
     per_row_is_loss: bool = True
-    no_information: Callable[[Sample], float] | None = None  # by default, from permutations
-    fractions: Callable[[Sample], labels.Fractions] | None = None  # if it is a mean of shares
+    no_information: Callable[[Segments], float] | None = None  # by default, from permutations
+    fractions: Callable[[Segments], confusion.Fractions] | None = None  # if it is a mean of shares
     headline: Literal["pooled", "mean"] = "pooled"
     rows_for_mean: int = 1  # the mean over splits is left out if test sets are smaller
     ideal: float = np.nan
     error: str = ""  # if it is 1 - an error over a reference's error: that error's name
     scorer: Any = None
 
-    def compute(self, sample: Sample) -> Floats:
+    def compute(self, segments: Segments) -> Floats:
         """The value on each segment; NaN where it is undefined."""
         if self.of_segments:
-            return self.of_segments(sample)
+            return self.of_segments(segments)
         assert self.per_row
-        return np.asarray(self.from_mean(sample.mean(self.per_row(sample)), sample.truth))
+        return np.asarray(self.from_mean(segments.mean(self.per_row(segments)), segments.truth))
 
     def merit(self, value: Any) -> Any:
         """The value, turned so that larger is better."""
@@ -53,7 +53,7 @@ class Metric:
 _UNIT, _POSITIVE, _REAL = (0.0, 1.0), (0.0, np.inf), (-np.inf, np.inf)
 
 
-def _hit_rate(name: str, needs: Needs, per_row: PerSample, expected: PerSample) -> Metric:
+def _hit_rate(name: str, needs: Needs, per_row: PerSegments, expected: PerSegments) -> Metric:
     chance = partial(no_information.by_class, expected)
     return Metric(
         name,
@@ -67,20 +67,20 @@ def _hit_rate(name: str, needs: Needs, per_row: PerSample, expected: PerSample) 
     )
 
 
-def _share(name: str, fractions: Callable[[Sample], labels.Fractions]) -> Metric:
-    macro = partial(labels.macro, fractions)
+def _share(name: str, fractions: Callable[[Segments], confusion.Fractions]) -> Metric:
+    macro = partial(confusion.macro, fractions)
     return Metric(
         name, "labels", True, _UNIT, "proportion", macro, fractions=fractions, rows_for_mean=2
     )
 
 
-def _area(name: str, compute: PerSample, **more: Any) -> Metric:
+def _area(name: str, compute: PerSegments, **more: Any) -> Metric:
     return Metric(
         name, "ranking", True, _UNIT, "area", compute, headline="mean", rows_for_mean=2, **more
     )
 
 
-def _probability_loss(name: str, per_row: PerSample, ceiling: float) -> Metric:
+def _probability_loss(name: str, per_row: PerSegments, ceiling: float) -> Metric:
     return Metric(
         name,
         "probabilities",
@@ -92,13 +92,15 @@ def _probability_loss(name: str, per_row: PerSample, ceiling: float) -> Metric:
     )
 
 
-def _error(name: str, per_row: PerSample, chance: Callable[[Sample], float], **more: Any) -> Metric:
+def _error(
+    name: str, per_row: PerSegments, chance: Callable[[Segments], float], **more: Any
+) -> Metric:
     return Metric(
         name, "values", False, _POSITIVE, "error", per_row=per_row, no_information=chance, **more
     )
 
 
-def _calibration(name: str, compute: PerSample, ideal: float) -> Metric:
+def _calibration(name: str, compute: PerSegments, ideal: float) -> Metric:
     return Metric(name, "probabilities", None, _REAL, None, compute, ideal=ideal, rows_for_mean=2)
 
 
@@ -107,18 +109,20 @@ _true_class = probabilities.true_class_probability
 METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (
-        _hit_rate("accuracy", "labels", labels.correct, labels.correct),
+        _hit_rate("accuracy", "labels", confusion.correct, confusion.correct),
         _hit_rate("expected_accuracy", "probabilities", _true_class, _true_class),
         _hit_rate("sampled_accuracy", "probabilities", probabilities.drawn_correct, _true_class),
-        _share("balanced_accuracy", labels.recall_of_each),
-        _share("precision", labels.precision),
-        _share("recall", labels.recall),
-        _share("specificity", labels.specificity),
-        _share("npv", labels.npv),
-        _share("f1", labels.f1),
-        Metric("mcc", "labels", True, (-1.0, 1.0), "correlation", labels.mcc, rows_for_mean=2),
-        Metric("kappa", "labels", True, (-1.0, 1.0), "correlation", labels.kappa, rows_for_mean=2),
-        _area("roc_auc", ranking.roc_auc, no_information=lambda sample: 0.5),
+        _share("balanced_accuracy", confusion.recall_of_each),
+        _share("precision", confusion.precision),
+        _share("recall", confusion.recall),
+        _share("specificity", confusion.specificity),
+        _share("npv", confusion.npv),
+        _share("f1", confusion.f1),
+        Metric("mcc", "labels", True, (-1.0, 1.0), "correlation", confusion.mcc, rows_for_mean=2),
+        Metric(
+            "kappa", "labels", True, (-1.0, 1.0), "correlation", confusion.kappa, rows_for_mean=2
+        ),
+        _area("roc_auc", ranking.roc_auc, no_information=lambda segments: 0.5),
         _area("average_precision", ranking.average_precision),
         _probability_loss("log_loss", probabilities.log_loss, probabilities.LOG_LOSS_CEILING),
         _probability_loss("brier", probabilities.brier, 2.0),

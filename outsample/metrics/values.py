@@ -2,30 +2,30 @@
 
 import numpy as np
 
-from outsample.arrays import Floats
-from outsample.metrics.sample import Sample, ratio
+from outsample.core.arrays import Floats
+from outsample.metrics.segments import Segments, ratio
 
 
-def squared_error(sample: Sample) -> Floats:
-    return np.asarray((sample.y - sample.predictions.value) ** 2)
+def squared_error(segments: Segments) -> Floats:
+    return np.asarray((segments.y - segments.predictions.value) ** 2)
 
 
-def absolute_error(sample: Sample) -> Floats:
-    return np.asarray(np.abs(sample.y - sample.predictions.value))
+def absolute_error(segments: Segments) -> Floats:
+    return np.asarray(np.abs(segments.y - segments.predictions.value))
 
 
-def relative_error(sample: Sample) -> Floats:
-    return ratio(absolute_error(sample), np.abs(sample.y))
+def relative_error(segments: Segments) -> Floats:
+    return ratio(absolute_error(segments), np.abs(segments.y))
 
 
-def r2(sample: Sample) -> Floats:
+def r2(segments: Segments) -> Floats:
     """1 - SSE / SST, about the segment's own mean."""
-    low, high = sample.extremes(sample.y)
-    total = sample.sum((sample.y - sample.mean(sample.y)[sample.segment]) ** 2)
-    return 1 - ratio(sample.sum(squared_error(sample)), np.where(low < high, total, 0))
+    low, high = segments.extremes(segments.y)
+    total = segments.sum((segments.y - segments.mean(segments.y)[segments.segment]) ** 2)
+    return 1 - ratio(segments.sum(squared_error(segments)), np.where(low < high, total, 0))
 
 
-def skill(sample: Sample) -> Floats:
+def skill(segments: Segments) -> Floats:
     """1 - MAE / the baseline's MAE."""
-    baseline = sample.sum(np.abs(sample.y - sample.predictions.reference))
-    return 1 - ratio(sample.sum(absolute_error(sample)), baseline)
+    baseline = segments.sum(np.abs(segments.y - segments.predictions.reference))
+    return 1 - ratio(segments.sum(absolute_error(segments)), baseline)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from outsample.arrays import Features, Floats, Ints
-from outsample.errors import InputError
+from outsample.core.arrays import Features, Floats, Ints
+from outsample.core.errors import InputError
 
 # What pandas says of Python objects that are really quantities, or moments.
 _QUANTITIES = ("decimal", "floating", "integer", "mixed-integer-float")
@@ -89,7 +89,7 @@ class Columns:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FeatureTable:
     """Feature columns, encoded on first need: a Pipeline's may be anything, such as texts."""
 
     X: Features

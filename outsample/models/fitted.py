@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
-from outsample.arrays import Array, Features, Floats, Ints
+from outsample.core.arrays import Array, Features, Floats, Ints
 from outsample.models.outputs import Output, at_threshold, read
 from outsample.models.preprocess import Preprocessor
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from outsample.errors import InputError, one_line, suggest
+from outsample.core.errors import InputError, one_line, suggest
 
 _PATH = re.compile(r"(\w+(?:\.\w+)*)[.:](\w+)")
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from outsample.arrays import Array, Features
+from outsample.core.arrays import Array, Features
 
 
 @dataclass(frozen=True)

@@ -14,22 +14,23 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from outsample.config.labels import describe
+from outsample.config.describing import describe
 from outsample.config.schema import ModelConfig
+from outsample.core.errors import InputError, one_line, suggest
+from outsample.core.limits import MAX_CANDIDATES
 from outsample.data.dataset import Dataset
-from outsample.errors import InputError, one_line, suggest
-from outsample.limits import MAX_CANDIDATES
 from outsample.metrics.catalog import Metric
-from outsample.models.encoding import Table
+from outsample.models.class_codes import with_codes
+from outsample.models.encoding import FeatureTable
 from outsample.models.imports import import_estimator, is_estimator
+from outsample.models.inner import own_splitting
 from outsample.models.kinds import KINDS, Kind, Shape
-from outsample.models.labels import with_codes
 from outsample.splits.derived import INNER_FOLDS
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    label: str
+    name: str
     kind: str
     config: ModelConfig
     estimator: Any
@@ -40,6 +41,7 @@ class Model:
     pairwise: bool  # whether X is a matrix of kernels or distances between rows
     has_proba: bool
     has_score: bool  # a decision value, for two classes
+    own_splitting: tuple[str, ...]  # the parameters with which it splits its training rows
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
 
@@ -64,7 +66,7 @@ class Model:
 
 
 def build_model(
-    label: str, config: ModelConfig, dataset: Dataset, table: Table, seed: int, folder: Path
+    name: str, config: ModelConfig, dataset: Dataset, table: FeatureTable, seed: int, folder: Path
 ) -> Model:
     """Check a model's definition against the dataset."""
     kind = KINDS.get(config.kind) if isinstance(config.kind, str) else None
@@ -96,7 +98,7 @@ def build_model(
                 preprocess and table.encoded.mostly_zeros and bool(kind and kind.takes_sparse)
             )
         return Model(
-            label,
+            name,
             config.kind if isinstance(config.kind, str) else type(estimator).__name__,
             config,
             ready,
@@ -107,6 +109,7 @@ def build_model(
             pairwise=pairwise,
             has_proba=bool(dataset.classes) and hasattr(ready, "predict_proba"),
             has_score=len(dataset.classes) == 2 and hasattr(ready, "decision_function"),
+            own_splitting=tuple(own_splitting(ready, len(dataset), dataset.time is not None)),
         )
 
     if not config.tune:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
-from outsample.arrays import Array, Features, Floats, Ints
+from outsample.core.arrays import Array, Features, Floats, Ints
 
 # scikit-learn's classifiers whose probability, for two classes, is the sigmoid of their score,
 _SIGMOID = {"LogisticRegression", "LinearDiscriminantAnalysis", "HistGradientBoostingClassifier"}

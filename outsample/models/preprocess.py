@@ -16,8 +16,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from outsample.arrays import Bools, Features, Floats, Ints
-from outsample.limits import MAX_LEVELS, MAX_ONE_HOT_CELLS
+from outsample.core.arrays import Bools, Features, Floats, Ints
+from outsample.core.limits import MAX_LEVELS, MAX_ONE_HOT_CELLS
 from outsample.models.encoding import Columns, Encoded
 
 

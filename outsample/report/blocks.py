@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Figure:
+class Number:
     """A number in a table, with the lesser remarks that go with it, such as its interval."""
 
     text: str
@@ -18,7 +18,7 @@ class Figure:
         return f"{self.text} ({'; '.join(self.remarks)})" if self.remarks else self.text
 
 
-Cell = str | Figure
+Cell = str | Number
 
 
 @dataclass(frozen=True)

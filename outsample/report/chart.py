@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from outsample.arrays import Floats, Ints
-from outsample.report.text import printable, shortened
+from outsample.core.arrays import Floats, Ints
+from outsample.core.text import printable, shortened
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")

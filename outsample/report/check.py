@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from outsample.core.text import count, listed
 from outsample.data.dataset import ColumnUse
-from outsample.plan import Plan
+from outsample.fitting.plan import Plan
 from outsample.report import tables
-from outsample.report.blocks import Block, Cell, Figure, Heading, Paragraph, Remark, Table
-from outsample.report.text import count, listed
+from outsample.report.blocks import Block, Cell, Heading, Number, Paragraph, Remark, Table
 from outsample.report.words import method_title, what_was_read
 
 # Past this many columns, only those that are no plain feature are listed.
@@ -53,8 +53,8 @@ def _columns(columns: Sequence[ColumnUse]) -> Iterator[Block]:
         [
             each.name,
             each.kind,
-            Figure(f"{each.missing:,}"),
-            Figure(f"{each.distinct:,}"),
+            Number(f"{each.missing:,}"),
+            Number(f"{each.distinct:,}"),
             each.role,
             each.reason.removeprefix("it is ").removeprefix("it holds "),
         ]

@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from outsample.estimates.pairing import Side, matching, merged
+from outsample.core.text import short_id
 from outsample.report import tables, words
 from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Terms
 from outsample.report.scores import Scores
-from outsample.report.text import short_id
-from outsample.result import Result, records
+from outsample.results.merging import Side, matching, merged
+from outsample.results.result import Result, records
 
 Choice = tuple[Result, Sequence[str]]  # a stored result, and the models to take from it
 

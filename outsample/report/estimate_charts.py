@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from outsample.core.text import shortened
 from outsample.report import tables, words
 from outsample.report.chart import (
     GREY,
@@ -19,8 +20,7 @@ from outsample.report.chart import (
     thinned,
 )
 from outsample.report.scores import Scores
-from outsample.report.text import shortened
-from outsample.result import Result
+from outsample.results.result import Result
 
 _ROW_HEIGHT = 24
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from outsample.core.text import printable
 from outsample.report.chart import GRID, Box, Chart, Dots, Line, Mark, label_text
-from outsample.report.text import printable
 
 _PIXELS_PER_INCH = 90
 _SIZE = 9.5  # of text, in points

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from outsample.arrays import Floats, Ints
-from outsample.report.blocks import Block, Cell, Figure, Paragraph, Table
+from outsample.core.arrays import Floats, Ints
+from outsample.core.text import NO_VALUE, count, number_format
+from outsample.report.blocks import Block, Cell, Number, Paragraph, Table
 from outsample.report.scores import Scores
-from outsample.report.text import NO_VALUE, count, number_format
-from outsample.result import Result, own_rows
+from outsample.results.result import Result, own_rows
 
 _WORST_ROWS = 10
 
@@ -72,8 +72,8 @@ def _mistakes(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
             str(each.Index),
             str(each.actual),
             str(usual.get(each.Index, NO_VALUE)),
-            Figure(f"{round(each.loss * each.tested):,} of {count(each.tested, 'time')}"),
-            Figure(show(each.right)),
+            Number(f"{round(each.loss * each.tested):,} of {count(each.tested, 'time')}"),
+            Number(show(each.right)),
         )
         for each in worst.itertuples()
     ]
@@ -84,7 +84,7 @@ def _errors(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
     worst = worst.assign(predicted=table.groupby("row")["predicted"].mean())
     show = number_format(worst["loss"], has_unit=True)
     rows: list[tuple[Cell, ...]] = [
-        (str(row), *(Figure(show(value)) for value in values), Figure(f"{tested:,}"))
+        (str(row), *(Number(show(value)) for value in values), Number(f"{tested:,}"))
         for row, *values, tested in worst[["actual", "predicted", "loss", "tested"]].itertuples()
     ]
     return Table(["row", "actual", "mean prediction", "mean absolute error", "times tested"], rows)

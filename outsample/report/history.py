@@ -6,9 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
-from outsample.errors import InputError, suggest
+from outsample.core.errors import InputError, suggest
+from outsample.core.text import NO_VALUE, count, short_id
 from outsample.report import words
-from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table
+from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table
 from outsample.report.chart import (
     GREY,
     Axis,
@@ -22,7 +23,6 @@ from outsample.report.chart import (
     thinned,
 )
 from outsample.report.scores import interval_text, metric_format
-from outsample.report.text import NO_VALUE, count, short_id
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ def history_blocks(experiment: str, runs: Sequence[PastRun]) -> list[Block]:
     show = metric_format(metric, [each.value for each in firsts if each and each.value])
     rows: list[list[Cell]] = []
     for run, first in zip(runs, firsts, strict=True):
-        figure = Figure(NO_VALUE)
+        figure = Number(NO_VALUE)
         if first and first.value is not None:
-            figure = Figure(show(first.value), interval_text(first.low, first.high, show))
+            figure = Number(show(first.value), interval_text(first.low, first.high, show))
         marks = ["data changed"] * run.data_changed + ["gate failed"] * (run.gate == "failed")
         model = first.model if first else ""
         rows.append([_when(run), short_id(run.run_id), model, figure, "; ".join(marks)])

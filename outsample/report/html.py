@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 
+from outsample.core.text import printable
 from outsample.report.blocks import (
     Answer,
     Block,
     Cell,
-    Figure,
     Heading,
+    Number,
     Paragraph,
     Remark,
     Table,
@@ -18,7 +19,6 @@ from outsample.report.blocks import (
 )
 from outsample.report.chart import Chart
 from outsample.report.svg import svg
-from outsample.report.text import printable
 
 _LONG_TABLE = 12  # rows; a longer one starts folded in the report
 _NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'"
@@ -92,7 +92,7 @@ def _part(part: Part) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    if not isinstance(cell, Figure):
+    if not isinstance(cell, Number):
         return _tag("td", cell)
     remarks = _tag("span", str(cell).removeprefix(cell.text), "remark") if cell.remarks else ""
     return f'<td class="figure">{escape(cell.text)}{remarks}</td>'

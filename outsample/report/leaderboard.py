@@ -5,7 +5,7 @@ from dataclasses import replace
 from outsample.report import tables, words
 from outsample.report.blocks import Answer, Block, Paragraph
 from outsample.report.scores import Scores
-from outsample.result import Result
+from outsample.results.result import Result
 
 
 def leaderboard_blocks(result: Result) -> list[Block]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from outsample.core.text import printable
 from outsample.report.blocks import Answer, Block, Cell, Heading, Paragraph, Remark, Table, Terms
 from outsample.report.leaderboard import leaderboard_blocks
-from outsample.report.text import printable
-from outsample.result import Result
+from outsample.results.result import Result
 
 # Markup, and what renderers turn into links, emoji or lists. An underscore inside a word is safe.
 _MARKUP = re.compile(

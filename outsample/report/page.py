@@ -6,7 +6,7 @@ from outsample.report.html import Charts, Part, document
 from outsample.report.plots import plots_for
 from outsample.report.reproduction import reproduction
 from outsample.report.scores import Scores
-from outsample.result import Result
+from outsample.results.result import Result
 
 _SPREAD = "How the values of single splits vary. This is no confidence interval for the estimate."
 _SETTLING = (

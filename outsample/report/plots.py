@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from outsample.errors import InputError, suggest
+from outsample.core.errors import InputError, suggest
 from outsample.report import estimate_charts, prediction_charts, split_counts
 from outsample.report.chart import Chart
 from outsample.report.scores import Scores
-from outsample.result import Result
+from outsample.results.result import Result
 
 Plot = Callable[[Result, Scores], Iterator[Chart]]
 

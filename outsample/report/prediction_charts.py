@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from outsample.arrays import Array, Floats
+from outsample.core.arrays import Array, Floats
 from outsample.report.chart import (
     GREY,
     PALETTE,
@@ -21,7 +21,7 @@ from outsample.report.chart import (
 )
 from outsample.report.held_out import codes, predictions, probabilities
 from outsample.report.scores import Scores
-from outsample.result import Result
+from outsample.results.result import Result
 
 _CLASSES_SHOWN = 24
 _DOTS = 1500

@@ -7,11 +7,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from outsample.provenance import versions
+from outsample.core.text import some_of
 from outsample.report.blocks import Heading, Paragraph, Remark, Table, Terms
 from outsample.report.html import Code, Part
-from outsample.report.text import some_of
-from outsample.result import Result
+from outsample.results.result import Result
+from outsample.system.provenance import versions
 
 # Not the gate, schedule or registry: a reader who checks a figure means to set off none of them.
 _KEYS = ("name", "data", "models", "methods", "metrics", "train_scores", "seed")

@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from outsample.about import About
+from outsample.core.text import number_format
 from outsample.estimates.ranking import ranked_models, ranking_method, ranking_values
 from outsample.metrics.catalog import metric_named
-from outsample.report.blocks import Figure
+from outsample.report.blocks import Number
 from outsample.report.chart import GREY, PALETTE, colours
-from outsample.report.text import number_format
+from outsample.results.metadata import RunMetadata
 
 
 class Scores:
     """Rows of `estimates` as named tuples. An evaluation has few, and each is read many times."""
 
-    def __init__(self, about: About, estimates: pd.DataFrame) -> None:
+    def __init__(self, about: RunMetadata, estimates: pd.DataFrame) -> None:
         self.about = about
         self.rows: list[Any] = list(estimates.itertuples(index=False))
         self.headline = {(r.model, r.method, r.metric): r for r in self.rows if r.headline}
@@ -60,13 +60,13 @@ class Scores:
         """Best first. Only the best is scored on the test set."""
         return [model for model in self.models if (model, method, self.metric) in self.headline]
 
-    def figure(self, row: Any) -> Figure:
+    def figure(self, row: Any) -> Number:
         """An estimate, its interval, and the splits that it rests on if those are not all."""
         show, total = self.formats[row.metric], self.about.methods[row.method].splits
         remarks = interval_text(row.low, row.high, show)
         if pd.notna(row.value) and row.splits < total:
             remarks += (f"{row.splits:,} of {total:,} splits",)
-        return Figure(show(row.value), remarks)
+        return Number(show(row.value), remarks)
 
 
 def interval_text(low: Any, high: Any, show: Callable[[float], str]) -> tuple[str, ...]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table
+from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table
 from outsample.report.chart import GREY, PALETTE, Box, Chart, colours, number_axis
 from outsample.report.scores import Scores
-from outsample.result import Result, own_rows
+from outsample.results.result import Result, own_rows
 
 _SPLITS_DRAWN = 50
 _CLASSES_LISTED = 50
@@ -67,7 +67,7 @@ def tested_table(result: Result, scores: Scores) -> Iterator[Block]:
 
 def _summary(counts: pd.Series, *names: str) -> list[Cell]:
     values = counts.min(), counts.median(), counts.max(), (counts == 0).sum()
-    return [*names, *(Figure(f"{value:,.1f}".removesuffix(".0")) for value in values)]
+    return [*names, *(Number(f"{value:,.1f}".removesuffix(".0")) for value in values)]
 
 
 def _class_counts(result: Result, scores: Scores) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from outsample.core.text import NO_VALUE, count, number_format
 from outsample.metrics.catalog import metric_named
 from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Table
-from outsample.report.text import NO_VALUE, count, number_format
 from outsample.study.trials import StudyResult
 
 

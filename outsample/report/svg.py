@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from rich.cells import cell_len
 
-from outsample.arrays import Floats
+from outsample.core.arrays import Floats
+from outsample.core.text import printable, shortened
 from outsample.report.chart import GREY, GRID, INK, Box, Chart, Dots, Line, Mark, label_text
-from outsample.report.text import printable, shortened
 
 _LETTER, _LINE = 6.7, 17  # the room that text takes, in pixels
 

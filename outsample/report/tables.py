@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from outsample.core.text import count, listed, p_value
 from outsample.report import words
-from outsample.report.blocks import Block, Cell, Figure, Heading, Remark, Table, Terms
+from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table, Terms
 from outsample.report.scores import Scores, interval_text
-from outsample.report.text import count, listed, p_value
-from outsample.result import own_rows
+from outsample.results.result import own_rows
 
 _MODELS_IN_ALL_PAIRS = 4
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
@@ -47,10 +47,10 @@ def differences(
     rows = []
     for pair in pairs.itertuples():
         show = scores.formats[pair.metric]
-        difference = Figure(show(pair.difference), interval_text(pair.low, pair.high, show))
-        verdict = Figure("no test")
+        difference = Number(show(pair.difference), interval_text(pair.low, pair.high, show))
+        verdict = Number("no test")
         if pd.notna(pair.p_value):
-            verdict = Figure(pair.verdict, (p_value(pair.p_value),))
+            verdict = Number(pair.verdict, (p_value(pair.p_value),))
         rows.append([pair.metric, pair.method, pair.model, pair.other, difference, verdict])
     if rows:
         header = ["metric", "method", "model", "other", "difference", "verdict"]
@@ -65,7 +65,7 @@ def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
         has_estimate = pd.notna(scores.headline[row.model, row.method, row.metric].value)
         if row.method in scores.methods_of("bootstrap") and row.metric in metrics and has_estimate:
             text = scores.formats[row.metric](row.value) + ("*" if row.headline else "")
-            rules.setdefault((row.model, row.method, row.metric), {})[row.rule] = Figure(text)
+            rules.setdefault((row.model, row.method, row.metric), {})[row.rule] = Number(text)
     rules = {key: cells for key, cells in rules.items() if len(cells) > 1}  # a scorer has one
     yield from _titled(
         scores,
@@ -90,7 +90,7 @@ def spread_values(scores: Scores, table: pd.DataFrame) -> dict[tuple[str, str, s
 
 def spread(scores: Scores, table: pd.DataFrame) -> Iterator[Block]:
     rows = {
-        key: [Figure(scores.formats[key[2]](value)) for value in values]
+        key: [Number(scores.formats[key[2]](value)) for value in values]
         for key, values in spread_values(scores, table).items()
     }
     yield from _titled(scores, "Per-split spread{}", list(table.columns[3:]), rows)
@@ -102,7 +102,7 @@ def train_scores(scores: Scores, splits: pd.DataFrame, metrics: Sequence[str]) -
     by_name = splits.groupby(["model", "method", "metric"], observed=True)
     means = by_name[["train_value", "value"]].mean().dropna(subset="train_value")
     rows = {
-        key: [Figure(scores.formats[key[2]](value)) for value in (train, test, train - test)]
+        key: [Number(scores.formats[key[2]](value)) for value in (train, test, train - test)]
         for key, train, test in means.itertuples()
         if key[2] in metrics and key[1] not in scores.methods_of("apparent")
     }

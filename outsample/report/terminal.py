@@ -7,20 +7,20 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from outsample.core.text import printable, shortened
 from outsample.report.blocks import (
     Answer,
     Block,
     Cell,
-    Figure,
     Heading,
+    Number,
     Paragraph,
     Remark,
     Table,
     Terms,
 )
 from outsample.report.leaderboard import leaderboard_blocks
-from outsample.report.text import printable, shortened
-from outsample.result import Result
+from outsample.results.result import Result
 
 _WIDEST = 100
 _GAP = "  "
@@ -97,7 +97,7 @@ def _table(table: Table, width: int) -> Iterator[Text]:
 
 def _column(cells: Sequence[Cell], longest: int, stacked: bool) -> _Column:
     def lines(cell: Cell, style: str) -> list[Text]:
-        if not isinstance(cell, Figure):
+        if not isinstance(cell, Number):
             return [_text(shortened(printable(cell), longest), style)]
         if stacked:
             return [_text(cell.text), *(_text(remark, "dim") for remark in cell.remarks)]

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.about import DataSummary, MethodSummary
-from outsample.findings.finding import Code
+from outsample.core.finding import Code
+from outsample.core.text import count, listed, p_value
 from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
-from outsample.report.text import count, listed, p_value
+from outsample.results.metadata import DataSummary, MethodSummary
 
 PAIRING = (
     "The models met the same splits, so their differences are paired. Verdicts and p-values allow "

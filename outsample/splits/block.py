@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from outsample.arrays import Floats, Ints, stable_order
+from outsample.core.arrays import Floats, Ints, stable_order
 
 
 def others(rows: Ints, n: int) -> Ints:
@@ -17,7 +17,7 @@ def others(rows: Ints, n: int) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class SplitBlock:
     """Split i tests on `tested[bounds[i]:bounds[i + 1]]`.
 
     Without `trains`, each split trains on all the other rows, which then need not be stored.
@@ -29,19 +29,21 @@ class Block:
     trains: Sequence[Ints] | None = None
 
     @classmethod
-    def of(cls, n: int, tests: Sequence[Ints], trains: Sequence[Ints] | None = None) -> "Block":
+    def of(
+        cls, n: int, tests: Sequence[Ints], trains: Sequence[Ints] | None = None
+    ) -> "SplitBlock":
         bounds = np.cumsum([0, *map(len, tests)])
         return cls(n, np.concatenate(tests), bounds, trains)
 
     @classmethod
-    def of_folds(cls, fold: Ints) -> "Block":
+    def of_folds(cls, fold: Ints) -> "SplitBlock":
         """One split for each fold number from 0. Rows in fold -1 are never tested."""
         order = stable_order(fold)
         ends = np.cumsum(np.bincount(fold + 1))
         return cls(len(fold), order[ends[0] :], ends - ends[0])
 
     @classmethod
-    def join(cls, blocks: Iterable["Block"]) -> "Block":
+    def join(cls, blocks: Iterable["SplitBlock"]) -> "SplitBlock":
         parts = list(blocks)
         if len(parts) == 1:
             return parts[0]
@@ -60,21 +62,21 @@ class Block:
     def train(self, i: int) -> Ints:
         return others(self.test(i), self.n) if self.trains is None else self.trains[i]
 
-    def cut(self, start: int, stop: int) -> "Block":
+    def cut(self, start: int, stop: int) -> "SplitBlock":
         bounds = self.bounds[start : stop + 1]
         trains = None if self.trains is None else self.trains[start:stop]
-        return Block(self.n, self.tested[bounds[0] : bounds[-1]], bounds - bounds[0], trains)
+        return SplitBlock(self.n, self.tested[bounds[0] : bounds[-1]], bounds - bounds[0], trains)
 
-    def within(self, rows: Ints, n: int) -> "Block":
+    def within(self, rows: Ints, n: int) -> "SplitBlock":
         """These splits of some rows, renumbered as splits of the n-row table that they are from."""
-        return Block(
+        return SplitBlock(
             n, rows[self.tested], self.bounds, [rows[self.train(i)] for i in range(len(self))]
         )
 
-    def testing_all(self) -> "Block":
+    def testing_all(self) -> "SplitBlock":
         """The same training sets, each tested on every row."""
         trains = [self.train(i) for i in range(len(self))]
-        return Block.of(self.n, [np.arange(self.n)] * len(self), trains)
+        return SplitBlock.of(self.n, [np.arange(self.n)] * len(self), trains)
 
     @cached_property
     def test_sizes(self) -> Ints:

@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from outsample.arrays import Ints
-from outsample.errors import InputError
-from outsample.splits.block import Block, others
+from outsample.core.arrays import Ints
+from outsample.core.errors import InputError
+from outsample.splits.block import SplitBlock, others
 from outsample.splits.layout import Layout
 from outsample.splits.methods import KFold, Method, Rolling
-from outsample.splits.recipe import Splits
+from outsample.splits.rolling import Extent
+from outsample.splits.splits import Splits
 
 INNER_FOLDS = 5
 HALVINGS = 10
 SUBSAMPLES_PER_HALF = 15
 
 
-def inner_folds(training: Layout, seed: int, outer: Method | None = None) -> Block:
+def inner_folds(training: Layout, seed: int, gap: Extent = 0) -> SplitBlock:
     """Folds of one training set that keep its groups, its copies and its time order."""
     inner: Method
     if training.time is not None:
-        inner = Rolling(gap=getattr(outer, "gap", 0))
+        inner = Rolling(gap=gap)
     elif training.units < 2:
         raise InputError(f"inner folds need two {training.noun} to train on. Add more.")
     else:
@@ -38,16 +39,16 @@ def halves(layout: Layout, splits: Splits, stratify: bool, seed: int) -> Splits:
             "half of it. Use more folds or a smaller test_size."
         )
 
-    def subsamples(rows: Ints, rng: np.random.Generator) -> Block:
+    def subsamples(rows: Ints, rng: np.random.Generator) -> SplitBlock:
         half = layout.take(rows)
         alike = half.strata(stratify)
         tests = [half.draw_test(alike, test_units, rng) for _ in range(SUBSAMPLES_PER_HALF)]
-        return Block.of(half.n, tests).within(rows, layout.n)
+        return SplitBlock.of(half.n, tests).within(rows, layout.n)
 
-    def draw(rng: np.random.Generator) -> Block:
+    def draw(rng: np.random.Generator) -> SplitBlock:
         # The halves are not stratified: their difference has to show the full sampling variance.
         first = layout.draw_test(layout.strata(False), layout.units // 2, rng)
-        return Block.join(subsamples(rows, rng) for rows in (first, others(first, layout.n)))
+        return SplitBlock.join(subsamples(rows, rng) for rows in (first, others(first, layout.n)))
 
     return Splits.drawn(
         "other", draw, (seed, "halves"), repeats=HALVINGS, each=2 * SUBSAMPLES_PER_HALF

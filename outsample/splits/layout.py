@@ -3,15 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from outsample.arrays import Array, Ints, stable_order
-from outsample.errors import InputError
-
-if TYPE_CHECKING:
-    from outsample.data.dataset import Dataset
+from outsample.core.arrays import Array, Ints, stable_order
+from outsample.core.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +18,6 @@ class Layout:
     classify: bool
     groups: Ints | None = None
     time: Array | None = None
-
-    @classmethod
-    def of(cls, dataset: "Dataset") -> "Layout":
-        return cls(dataset.y, bool(dataset.classes), dataset.groups, dataset.time)
 
     @property
     def n(self) -> int:

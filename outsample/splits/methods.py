@@ -1,25 +1,22 @@
 """The resampling methods. Each is one class: its options, and how it splits a layout."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, PlainSerializer, model_validator
 
-from outsample.config.section import Section
-from outsample.errors import InputError, suggest
-from outsample.limits import MAX_FITS
+from outsample.core.errors import InputError, suggest
+from outsample.core.limits import MAX_FITS
+from outsample.core.section import Section
 from outsample.splits import given
-from outsample.splits.block import Block, others
+from outsample.splits.block import SplitBlock, others
 from outsample.splits.layout import Layout
 from outsample.splits.pairs import as_splits, check_leaks
-from outsample.splits.recipe import Splits, partition_design
 from outsample.splits.rolling import Extent, rolling_block
-
-if TYPE_CHECKING:
-    from outsample.data.dataset import Dataset
+from outsample.splits.source import Source
+from outsample.splits.splits import Splits, partition_design
 
 BootstrapRule = Literal["simple", "oob", "loo_boot", "b632", "b632plus", "optimism"]
 
@@ -33,14 +30,6 @@ def _share_or_count(size: float) -> float:
 TestSize = Annotated[float, AfterValidator(_share_or_count)]
 Repeats = Annotated[int, Field(ge=1, le=MAX_FITS)]
 Interval = Literal["corrected_t", "conservative_z", "none"]
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where given splits are looked up."""
-
-    dataset: "Dataset"
-    folder: Path
 
 
 class Method(Section):
@@ -69,7 +58,7 @@ class Holdout(Stratifiable):
         count, strata = layout.test_units(self.test_size), layout.strata(self.stratified(layout))
         return Splits.drawn(
             "single" if repeats == 1 else "subsamples",
-            lambda rng: Block.of(layout.n, [layout.draw_test(strata, count, rng)]),
+            lambda rng: SplitBlock.of(layout.n, [layout.draw_test(strata, count, rng)]),
             (seed, self.kind),
             repeats=repeats,
             resolved={"stratify": self.stratified(layout)},
@@ -103,7 +92,7 @@ class KFold(Stratifiable):
         strata = layout.strata(self.stratified(layout))
         return Splits.drawn(
             partition_design(folds, layout.n),
-            lambda rng: Block.of_folds(layout.deal_folds(strata, folds, rng)),
+            lambda rng: SplitBlock.of_folds(layout.deal_folds(strata, folds, rng)),
             (seed, self.kind),
             repeats=repeats,
             each=folds,
@@ -115,7 +104,7 @@ class LeaveOneOut(Method):
     kind: str = "loo"
 
     def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
-        return Splits.fixed("loo", [Block.of_folds(layout.unit)])
+        return Splits.fixed("loo", [SplitBlock.of_folds(layout.unit)])
 
 
 class Bootstrap(Method):
@@ -130,17 +119,19 @@ class Bootstrap(Method):
         if self.splits and source:
             trains = [
                 others(test, n) if train is None else train
-                for train, test in given.from_file(source.folder / self.splits, source.dataset)
+                for train, test in given.from_file(source.folder / self.splits, source)
             ]
-            rounds = [Block.of(n, [others(train, n)], [train]) for train in trains]
-            check_leaks(rounds, source.dataset)
+            rounds = [SplitBlock.of(n, [others(train, n)], [train]) for train in trains]
+            check_leaks(rounds, source)
             return Splits.fixed("bootstrap", rounds, repeats=len(rounds))
         strata = layout.strata(True) if self.stratify else None
 
-        def draw(rng: np.random.Generator) -> Block:
+        def draw(rng: np.random.Generator) -> SplitBlock:
             counts = layout.resample(strata, rng)
             left_out = np.flatnonzero(counts == 0)
-            return Block(n, left_out, np.array([0, len(left_out)]), [np.arange(n).repeat(counts)])
+            return SplitBlock(
+                n, left_out, np.array([0, len(left_out)]), [np.arange(n).repeat(counts)]
+            )
 
         return Splits.drawn("bootstrap", draw, (seed, self.kind), repeats=self.repeats)
 
@@ -181,12 +172,12 @@ class Predefined(Method):
     def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
         assert source is not None
         if self.column is not None:
-            pairs = given.from_column(self.column, source.dataset)
+            pairs = given.from_column(self.column, source)
         elif isinstance(self.splits, str | Path):
-            pairs = given.from_file(source.folder / self.splits, source.dataset)
+            pairs = given.from_file(source.folder / self.splits, source)
         else:
-            pairs = given.from_python(self.splits, source.dataset, seed)
-        return as_splits(pairs, source.dataset, layout)
+            pairs = given.from_python(self.splits, source, seed)
+        return as_splits(pairs, source)
 
 
 class Apparent(Method):
@@ -195,7 +186,9 @@ class Apparent(Method):
 
     def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
         rows = np.arange(layout.n)
-        return Splits.fixed("apparent", [Block.of(layout.n, [rows], [layout.in_time_order(rows)])])
+        return Splits.fixed(
+            "apparent", [SplitBlock.of(layout.n, [rows], [layout.in_time_order(rows)])]
+        )
 
 
 METHODS: dict[str, type[Method]] = {

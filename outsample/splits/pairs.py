@@ -1,28 +1,25 @@
 """Checking given (train, test) pairs, and finding the design that they follow."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from outsample.arrays import Ints
-from outsample.errors import InputError
-from outsample.limits import MAX_FITS
-from outsample.splits.block import Block, others
+from outsample.core.arrays import Ints
+from outsample.core.errors import InputError
+from outsample.core.limits import MAX_FITS
+from outsample.splits.block import SplitBlock, others
 from outsample.splits.layout import Layout
-from outsample.splits.recipe import Design, Splits, partition_design
-
-if TYPE_CHECKING:
-    from outsample.data.dataset import Dataset
+from outsample.splits.source import Source
+from outsample.splits.splits import Design, Splits, partition_design
 
 # Training rows (None: all the others) and test rows.
 Pair = tuple[Ints | None, Ints]
 
 
-def as_splits(pairs: Iterable[Pair], dataset: "Dataset", layout: Layout) -> Splits:
+def as_splits(pairs: Iterable[Pair], source: Source) -> Splits:
     """Consecutive splits form one repeat for as long as none tests a row again."""
-    n = len(dataset)
-    repeats: list[list[Block]] = []
+    layout, n = source.layout, source.layout.n
+    repeats: list[list[SplitBlock]] = []
     tested = np.ones(n, dtype=bool)
     for number, (train, test) in enumerate(pairs):
         if number == MAX_FITS:
@@ -39,35 +36,35 @@ def as_splits(pairs: Iterable[Pair], dataset: "Dataset", layout: Layout) -> Spli
             repeats.append([])
             tested[:] = False
         tested[test] = True
-        repeats[-1].append(Block.of(n, [test], None if train is None else [train]))
+        repeats[-1].append(SplitBlock.of(n, [test], None if train is None else [train]))
     if not repeats:
         raise InputError("the method gives no splits. Mark some rows as test rows.")
-    blocks = [Block.join(repeat) for repeat in repeats]
-    check_leaks(blocks, dataset)
+    blocks = [SplitBlock.join(repeat) for repeat in repeats]
+    check_leaks(blocks, source)
     return Splits.fixed(_design(blocks, layout), blocks)
 
 
-def find_leak(train: Ints, test: Ints, dataset: "Dataset") -> str | None:
+def find_leak(train: Ints, test: Ints, source: Source) -> str | None:
     """How a split breaks the time order or, without one, the groups that the user named."""
-    time, groups = dataset.time, dataset.groups
+    time, groups = source.layout.time, source.layout.groups
     if time is not None:
         if time[train].max() > time[test].min():
             return "trains on rows that are later than its test rows"
-    elif dataset.group and groups is not None and np.isin(groups[test], groups[train]).any():
-        return f'has rows of one group ("{dataset.group}") on both sides'
+    elif source.group and groups is not None and np.isin(groups[test], groups[train]).any():
+        return f'has rows of one group ("{source.group}") on both sides'
     return None
 
 
-def check_leaks(repeats: Sequence[Block], dataset: "Dataset") -> None:
-    if dataset.time is None and not dataset.group:
+def check_leaks(repeats: Sequence[SplitBlock], source: Source) -> None:
+    if source.layout.time is None and not source.group:
         return
     for number, (train, test) in enumerate(Splits.fixed("other", repeats)):
-        if leak := find_leak(train, test, dataset):
-            method = "kfold" if dataset.time is None else "rolling"
+        if leak := find_leak(train, test, source):
+            method = "kfold" if source.layout.time is None else "rolling"
             raise InputError(f"split {number} {leak}. Correct the splits, or use {method}.")
 
 
-def _design(repeats: Sequence[Block], layout: Layout) -> Design:
+def _design(repeats: Sequence[SplitBlock], layout: Layout) -> Design:
     first = repeats[0]
     if layout.time is not None:
         return "rolling"

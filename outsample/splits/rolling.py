@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
-from outsample.arrays import Array
-from outsample.errors import InputError
-from outsample.splits.block import Block
+from outsample.core.arrays import Array
+from outsample.core.errors import InputError
+from outsample.splits.block import SplitBlock
 
 _UNITS = {
     "s": "seconds",
@@ -39,7 +39,7 @@ Extent = Annotated[int | str, PlainValidator(_extent)]
 
 def rolling_block(
     time: Array, folds: int | None, test_size: Extent | None, gap: Extent, window: Extent | None
-) -> Block:
+) -> SplitBlock:
     order = np.argsort(time, kind="stable")
     times = time[order]
     tests, trains = [], []
@@ -70,7 +70,7 @@ def rolling_block(
         trains.append(order[begin:end])
     if not tests:
         raise InputError(f"test_size {test_size} holds no rows. Make it longer.")
-    return Block.of(len(time), tests, trains)
+    return SplitBlock.of(len(time), tests, trains)
 
 
 def _cuts(times: Array, folds: int | None, test_size: Extent | None) -> list[int]:

@@ -1,19 +1,17 @@
 """The test set of `data.test`, which is set aside before anything else is split."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from outsample.errors import InputError
-from outsample.splits.block import Block, others
+from outsample.core.errors import InputError
+from outsample.splits.block import SplitBlock, others
 from outsample.splits.layout import Layout
 from outsample.splits.methods import Holdout, Method, Rolling
 from outsample.splits.pairs import as_splits, find_leak
 from outsample.splits.rolling import Extent
-
-if TYPE_CHECKING:
-    from outsample.data.dataset import Dataset
+from outsample.splits.source import Source
 
 
 class TestSet(Method):
@@ -25,16 +23,18 @@ class TestSet(Method):
         return cls(gap=next((each.gap for each in methods if isinstance(each, Rolling)), 0))
 
 
-def set_aside(whole: "Dataset", share: float | None, gap: Extent, seed: int) -> Block | None:
+def set_aside(
+    whole: Source, test_rows: int, share: float | None, gap: Extent, seed: int
+) -> SplitBlock | None:
     """The rows of a second file; else a share of the rows: the latest, or a stratified draw."""
-    layout = Layout.of(whole)
-    if whole.test_rows:
-        rows = np.arange(len(whole) - whole.test_rows, len(whole))
-        if leak := find_leak(others(rows, len(whole)), rows, whole):
+    layout = whole.layout
+    if test_rows:
+        rows = np.arange(layout.n - test_rows, layout.n)
+        if leak := find_leak(others(rows, layout.n), rows, whole):
             raise InputError(
                 f"the main table and this file make a split that {leak}. Move those rows."
             )
-        return as_splits([(None, rows)], whole, layout).first
+        return as_splits([(None, rows)], whole).first
     if share is None:
         return None
     if layout.time is not None:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from outsample.config.schema import Config
+from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
-from outsample.errors import InputError
-from outsample.plan import Plan, check_fits, make_plan
-from outsample.splits.block import Block, others
-from outsample.splits.layout import Layout
+from outsample.fitting.plan import Plan, check_fits, make_plan
+from outsample.splits.block import SplitBlock, others
 
 FEWEST_OTHER_ROWS = 30
 
@@ -24,7 +23,7 @@ class Study:
 
     def sample(self, number: int) -> tuple[Plan, Plan]:
         """The plans for every method on one sample, and for its truth."""
-        table, layout = self.table, Layout.of(self.table)
+        table, layout = self.table, self.table.layout
         rng = np.random.default_rng([self.config.seed, number])
         place = rng.permutation(layout.units)[layout.unit]
         last = np.sort(place)[self.config.study.sample_size - 1]
@@ -33,7 +32,7 @@ class Study:
             raise InputError("study.sample_size: whole groups leave too few rows. Make it smaller.")
         seeded = self.config.model_copy(update={"seed": int(rng.integers(2**32))})
         plan = make_plan(table.take(rows), seeded)
-        rest = Block.of(len(table), [others(rows, len(table))])
+        rest = SplitBlock.of(len(table), [others(rows, len(table))])
         return plan, plan.for_test_set(table, rest, plan.models)
 
     @cached_property
@@ -55,7 +54,7 @@ def design_study(table: Dataset, config: Config) -> Study:
             raise InputError(
                 f"methods.{label}: given splits do not fit a study's samples. Remove it."
             )
-    units = size * Layout.of(table).units // len(table)
+    units = size * table.layout.units // len(table)
     defaults = {
         "methods": _default_methods(bool(table.classes), units),
         "models": ["logistic" if table.classes else "ridge", "tree"],

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.about import About
 from outsample.estimates.tables import entries_of, estimate_rows
-from outsample.fitting.tally import fit_plan
-from outsample.plan import Plan
-from outsample.result import records
+from outsample.fitting.accumulator import fit_plan
+from outsample.fitting.plan import Plan
+from outsample.results.metadata import RunMetadata
+from outsample.results.result import records
 from outsample.study.design import Study
 
 KEYS = ["model", "method", "metric", "rule"]
@@ -19,7 +19,7 @@ KEYS = ["model", "method", "metric", "rule"]
 
 @dataclass(frozen=True, eq=False)
 class StudyResult:
-    about: About  # of the first sample's evaluation
+    about: RunMetadata  # of the first sample's evaluation
     table_rows: int
     trials: pd.DataFrame  # sample, the keys, headline, value, low, high, truth, fits
     summary: (

@@ -2,7 +2,7 @@
 
 import os
 
-from outsample import telemetry
+from outsample.system import telemetry
 
 telemetry.switch_off()
 

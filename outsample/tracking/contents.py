@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML
 
-from outsample.about import About
-from outsample.gate import Verdict
-from outsample.plan import Plan
-from outsample.provenance import versions
-from outsample.result import Result, own_rows
+from outsample.fitting.plan import Plan
+from outsample.results.gate import Verdict
+from outsample.results.metadata import RunMetadata
+from outsample.results.result import Result, own_rows
+from outsample.system.provenance import versions
 from outsample.tracking import layout
 
 _MAX_REPLAY_LINES = 200_000
 
 
-def parent_params(about: About) -> dict[str, str]:
+def parent_params(about: RunMetadata) -> dict[str, str]:
     data = asdict(about.data) | {"features": len(about.data.features)}
     return _flat(
         {
@@ -33,7 +33,7 @@ def parent_params(about: About) -> dict[str, str]:
     )
 
 
-def child_params(about: About, model: str, method: str) -> dict[str, str]:
+def child_params(about: RunMetadata, model: str, method: str) -> dict[str, str]:
     splitting = asdict(about.methods[method])
     return {"model": model, "method": method} | _flat(
         {

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from mlflow.entities import Run
 
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 from outsample.report.history import Estimate, PastRun
 from outsample.tracking import layout
 from outsample.tracking.store import Store

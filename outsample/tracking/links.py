@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from outsample.report.scores import Scores
-from outsample.result import Result
+from outsample.results.result import Result
 from outsample.tracking import layout
 from outsample.tracking.location import Location
 from outsample.tracking.store import Store, StoreError, store_errors

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from outsample.errors import InputError
-from outsample.paths import typed_path
+from outsample.core.errors import InputError
+from outsample.core.paths import typed_path
 
 _SQLITE = "sqlite:///"
 _PASSWORDS = re.compile(

@@ -11,9 +11,9 @@ import pandas as pd
 from mlflow.entities import Run
 from pydantic import TypeAdapter
 
-from outsample.about import About
-from outsample.errors import InputError
-from outsample.result import Result
+from outsample.core.errors import InputError
+from outsample.results.metadata import RunMetadata
+from outsample.results.result import Result
 from outsample.tracking import layout
 from outsample.tracking.store import Store, store_errors
 
@@ -94,8 +94,8 @@ def read_report(store: Store, run_id: str) -> bytes:
     return _read(store, parent.info.run_id, layout.REPORT_FILE, Path.read_bytes)
 
 
-def _about(file: Path) -> About:
-    return TypeAdapter(About).validate_python(json.loads(file.read_bytes()))
+def _about(file: Path) -> RunMetadata:
+    return TypeAdapter(RunMetadata).validate_python(json.loads(file.read_bytes()))
 
 
 def _table(store: Store, run_id: str, name: str) -> pd.DataFrame:

@@ -11,10 +11,10 @@ from uuid import uuid4
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 
-from outsample.about import About
-from outsample.interrupts import when_interrupted, within
 from outsample.report.markdown import leaderboard
-from outsample.result import Result, own_rows
+from outsample.results.metadata import RunMetadata
+from outsample.results.result import Result, own_rows
+from outsample.system.interrupts import when_interrupted, within
 from outsample.tracking import contents, layout, links
 from outsample.tracking.location import locate
 from outsample.tracking.runs import Runs
@@ -91,7 +91,7 @@ class Recording:
 
 @contextmanager
 def recording(
-    store: Store, about: About, token: str, tags: Mapping[str, str]
+    store: Store, about: RunMetadata, token: str, tags: Mapping[str, str]
 ) -> Iterator[Recording]:
     """Start or take up the token's runs. An error marks them FAILED, and a signal KILLED."""
     with store_errors(store.location):

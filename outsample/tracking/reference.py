@@ -2,8 +2,8 @@
 
 from mlflow.entities import Run
 
-from outsample.errors import InputError
-from outsample.gate import Gate, Reference
+from outsample.core.errors import InputError
+from outsample.results.gate import Gate, Reference
 from outsample.tracking import layout
 from outsample.tracking.reading import find_run
 from outsample.tracking.store import Store

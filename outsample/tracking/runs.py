@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
-from outsample.about import About
+from outsample.results.metadata import RunMetadata
 from outsample.tracking import layout
 from outsample.tracking.store import Store
 
@@ -17,7 +17,9 @@ _MAX_NAME = 250
 class Runs:
     """Takes up the runs that carry this token, or starts them. Use it inside `store_errors`."""
 
-    def __init__(self, store: Store, about: About, token: str, tags: Mapping[str, str]) -> None:
+    def __init__(
+        self, store: Store, about: RunMetadata, token: str, tags: Mapping[str, str]
+    ) -> None:
         self.store = store
         self._tags = {layout.key(name): value for name, value in tags.items()}
         self._tags[layout.FORMAT_TAG] = layout.FORMAT

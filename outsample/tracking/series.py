@@ -9,7 +9,7 @@ from queue import SimpleQueue
 import numpy as np
 import pandas as pd
 
-from outsample.arrays import Floats, Ints
+from outsample.core.arrays import Floats, Ints
 from outsample.tracking import layout
 from outsample.tracking.runs import Runs
 from outsample.tracking.store import StoreError, store_errors

@@ -14,8 +14,8 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.db import utils as schema
 
-from outsample.errors import InputError, RunError
-from outsample.interrupts import within
+from outsample.core.errors import InputError, RunError
+from outsample.system.interrupts import within
 from outsample.tracking.layout import PARENT_TAG
 from outsample.tracking.location import Location, in_file
 

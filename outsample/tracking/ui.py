@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from subprocess import DEVNULL
 
-from outsample.children import child, python_module
-from outsample.errors import RunError
-from outsample.ports import HOST, free_port, is_listening
+from outsample.core.errors import RunError
+from outsample.system.children import child, python_module
+from outsample.system.ports import HOST, free_port, is_listening
 from outsample.tracking.location import Location
 from outsample.tracking.store import open_store
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from outsample.cli.main import main
-from tests.results import FOLDS, evaluate
+from tests.sample_results import FOLDS, evaluate
 
 
 @pytest.fixture

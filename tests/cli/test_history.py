@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from outsample.cli.main import main
-from tests.results import evaluate
+from tests.sample_results import evaluate
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from outsample.cli.main import main
-from tests.results import evaluate
+from tests.sample_results import evaluate
 
 
 def test_it_writes_the_stored_report(store, outsample, tmp_path):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from outsample.config.files import read_config
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 
 DATA = "data: {path: t.csv, target: y}\n"
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i},' * 9}]\n" for i in range(12))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from outsample.core.errors import InputError
 from outsample.data.dates import as_time
-from outsample.errors import InputError
 from tests.data.tables import found, loaded, noise
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
-from outsample.errors import InputError, RunError
+from outsample.core.errors import InputError, RunError
 from tests import servers
 from tests.data.tables import loaded, noise
 

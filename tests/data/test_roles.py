@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 from tests.data.tables import found, loaded, noise
 
 RANDOM = np.random.default_rng(1)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from outsample.core.errors import InputError
 from outsample.data.target import encode_target
-from outsample.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from outsample import InputError, evaluate
-from outsample.fitting.tally import fit_plan
+from outsample.fitting.accumulator import fit_plan
 from outsample.metrics.catalog import METRICS
 from tests.evaluations import estimate, mixed_table, per_split, plan_of
 

@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from outsample import InputError, RunError, evaluate
-from outsample.fitting import lanes, tally, workers
+from outsample.fitting import accumulator, lanes, workers
 from tests.evaluations import estimate, messages, mixed_table
 
 
@@ -122,7 +122,7 @@ def test_repeated_warnings_are_counted_and_shown_once(recwarn):
 def test_past_the_limit_predictions_are_dropped_and_the_estimates_stay(monkeypatch, kind):
     X, y = mixed_table(0)
     whole = evaluate("logistic", X, y, method=kind)
-    monkeypatch.setattr(tally, "MAX_KEPT_PREDICTIONS", 500)
+    monkeypatch.setattr(accumulator, "MAX_KEPT_PREDICTIONS", 500)
     lean = evaluate("logistic", X, y, method=kind)
     pd.testing.assert_frame_equal(whole.estimates, lean.estimates)
     assert len(lean.predictions) <= len(y) < len(whole.predictions)

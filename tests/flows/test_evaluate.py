@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import outsample
-from outsample.gate import GateError
+from outsample.results.gate import GateError
 from tests.commands import Command
 from tests.projects import parents, table
 from tests.servers import ask_prefect
@@ -59,7 +59,10 @@ def test_a_failed_gate_fails_the_flow_keeps_the_results_and_registers_nothing(st
     result = caught.value.result
     assert flow_run_of(result.run_id, store, team_prefect)["state_type"] == "FAILED"
     (parent,) = parents(store)
-    assert (parent.info.status, parent.data.tags["outsample.gate"]) == ("FINISHED", "failed")
+    assert (parent.info.status, parent.data.tags["outsample.gate"]) == (
+        "FINISHED",
+        "failed",
+    )
     assert {child.data.metrics["accuracy"] for child in store.children(parent)} == {0.5, 0.9}
     assert not store.client.search_registered_models()
 

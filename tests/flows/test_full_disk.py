@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from outsample.children import child
+from outsample.system.children import child
 from tests.commands import Command, finish, wait_for
 from tests.projects import NEVER, fits, hold, make_project
 

@@ -6,7 +6,7 @@ import httpx
 import psutil
 import pytest
 
-from outsample.ports import HOST, free_port
+from outsample.system.ports import HOST, free_port
 from tests import servers
 from tests.commands import finish, wait_for
 from tests.projects import NEVER, hold, make_project, parents, table
@@ -85,7 +85,7 @@ def test_with_a_team_server_set_none_is_started(outsample, store, team_prefect):
     [(None, "no schedule"), ({"cron": "weekly"}, "not a cron expression")],
 )
 def test_a_schedule_that_cannot_run_is_refused(tmp_path, schedule, cause):
-    from outsample.errors import InputError
+    from outsample.core.errors import InputError
     from outsample.flows.serving import serve
 
     make_project(tmp_path, schedule=schedule)

@@ -7,8 +7,8 @@ import signal
 import httpx
 import pytest
 
-from outsample.errors import InputError
-from outsample.ports import HOST, free_port
+from outsample.core.errors import InputError
+from outsample.system.ports import HOST, free_port
 from outsample.tracking.location import locate
 from outsample.tracking.store import open_store
 from tests import servers

@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 
 from outsample import InputError, evaluate
 from outsample.metrics.catalog import METRICS
-from outsample.metrics.sample import Predictions, Truth
+from outsample.metrics.segments import Predictions, Truth
 from tests.evaluations import estimate, messages, mixed_table, pairs_of, per_split
 from tests.peers import behind_preprocessing
 
@@ -18,7 +18,7 @@ from tests.peers import behind_preprocessing
 def sample(y, value, classes=0, proba=None, positive=1, seed=0):
     rows = np.arange(len(y))
     truth = Truth(np.array(y), classes, positive if classes == 2 else None, seed)
-    return truth.sample(Predictions(rows, 0 * rows, np.array(value), proba))
+    return truth.segments(Predictions(rows, 0 * rows, np.array(value), proba))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
 from outsample.fitting.final import fit_all
-from outsample.plan import make_plan
+from outsample.fitting.plan import make_plan
 from tests.evaluations import estimate, mixed_table, pairs_of, per_split, plan_of
 from tests.peers import behind_preprocessing
 

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from outsample.report.leaderboard import leaderboard_blocks
 from outsample.report.terminal import plain_text, show
-from tests import results
-from tests.results import HOSTILE, evaluate
+from tests import sample_results as results
+from tests.sample_results import HOSTILE, evaluate
 
 
 def prose(result):

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from outsample.report.blocks import Heading, Paragraph, Table, Terms
 from outsample.report.markdown import markdown
-from tests.results import HOSTILE
+from tests.sample_results import HOSTILE
 
 MARKUP = ["**a**", "_a_", "`a`", "![a](b)", "# a", "1. a", "- a", "a\\", "&amp;", "~~a~~", "---"]
 

@@ -10,10 +10,10 @@ import outsample
 from outsample.api import run_plan
 from outsample.config.files import read_config
 from outsample.data.loading import load
-from outsample.plan import make_plan
-from tests import results
+from outsample.fitting.plan import make_plan
+from tests import sample_results as results
 from tests.projects import make_project
-from tests.results import HOSTILE, evaluate
+from tests.sample_results import HOSTILE, evaluate
 
 
 def sections(result):

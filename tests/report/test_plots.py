@@ -12,8 +12,8 @@ from outsample.report.chart import Dots, Line, number_axis
 from outsample.report.plots import charts_named
 from outsample.report.prediction_charts import calibration_points
 from outsample.report.svg import svg
-from tests import results
-from tests.results import HOSTILE, evaluate
+from tests import sample_results as results
+from tests.sample_results import HOSTILE, evaluate
 
 CLASSIFICATION = (
     "estimates spread differences settling rules classes tested confusion roc calibration"

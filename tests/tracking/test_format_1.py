@@ -15,7 +15,7 @@ import sqlalchemy
 from mlflow.store.db.utils import _upgrade_db
 
 from outsample.config.schema import GateConfig
-from outsample.gate import make_gate
+from outsample.results.gate import make_gate
 from outsample.tracking.history import read_history
 from outsample.tracking.location import locate
 from outsample.tracking.reading import read_result

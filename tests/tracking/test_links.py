@@ -11,7 +11,7 @@ from outsample.tracking import links
 from tests import servers
 from tests.commands import PATIENCE
 from tests.projects import table
-from tests.results import HOSTILE, evaluate
+from tests.sample_results import HOSTILE, evaluate
 
 MODEL = " ".join(HOSTILE) + " :smile: www.example.org"
 

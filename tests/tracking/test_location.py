@@ -1,6 +1,6 @@
 import pytest
 
-from outsample.errors import InputError
+from outsample.core.errors import InputError
 from outsample.tracking.layout import key
 from outsample.tracking.location import locate
 

@@ -3,7 +3,7 @@ import pytest
 
 from outsample import InputError, RunError
 from outsample.tracking.reading import read_report, read_result
-from tests import results
+from tests import sample_results as results
 
 
 @pytest.mark.parametrize("name", ["two_classes", "regression", "hostile"])

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from outsample.errors import InputError
-from outsample.ports import HOST, free_port
+from outsample.core.errors import InputError
+from outsample.system.ports import HOST, free_port
 from outsample.tracking.location import locate
 from outsample.tracking.store import StoreError, open_store
 

@@ -1,0 +1,41 @@
+"""Names for models and methods that were given without any."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+
+def named_models(given: Any) -> Mapping[Any, Any]:
+    if given is None:
+        return {}
+    if isinstance(given, Mapping) and "kind" not in given:
+        return given
+    return _named(given if isinstance(given, list | tuple) else [given])
+
+
+def named_methods(given: Any) -> Mapping[Any, Any]:
+    """As for models, except that a list of (train, test) pairs is one method."""
+    if isinstance(given, list | tuple) and given and isinstance(given[0], list | tuple):
+        return _named([given])
+    return named_models(given)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with a number on each repetition."""
+    counts = [names[: i + 1].count(name) for i, name in enumerate(names)]
+    return [name if n == 1 else f"{name}_{n}" for name, n in zip(names, counts, strict=True)]
+
+
+def _named(definitions: Sequence[Any]) -> dict[str, Any]:
+    return dict(zip(numbered([_name(each) for each in definitions]), definitions, strict=True))
+
+
+def _name(definition: Any) -> str:
+    if isinstance(definition, Mapping | BaseModel):
+        return _name(dict(definition).get("kind", "unnamed"))
+    if isinstance(definition, str):
+        return definition.replace(":", ".").rpartition(".")[2]
+    if hasattr(definition, "fit") or hasattr(definition, "split"):
+        return str(getattr(definition, "__name__", type(definition).__name__))
+    return "predefined"

@@ -1,0 +1,1 @@
+"""What every other package uses: errors, arrays, limits, text and findings."""

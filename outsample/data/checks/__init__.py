@@ -1,0 +1,1 @@
+"""Checks on a table: how it was read, leaks, and rows that are not independent."""

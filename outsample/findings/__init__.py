@@ -1,1 +1,0 @@
-"""What a user should know before trusting a figure."""

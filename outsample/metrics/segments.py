@@ -1,0 +1,126 @@
+"""Predictions, and the segments that a metric is computed on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from outsample.core.arrays import Array, Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One model's predictions, from any number of splits. Each array has an entry for each."""
+
+    row: Ints  # the position in the dataset
+    split: Ints
+    value: Array  # a class code or a number
+    proba: Floats | None = None  # a column for every class of the table
+    score: Floats | None = None  # the decision value for class 1, of two
+    reference: Floats | None = None  # what the baseline predicts
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def _arrays(self) -> list[Array | None]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def take(self, which: Ints | Bools | slice) -> "Predictions":
+        row, split, value, *rest = (None if a is None else a[which] for a in self._arrays())
+        assert row is not None and split is not None and value is not None
+        return Predictions(row, split, value, *rest)
+
+    @staticmethod
+    def join(parts: Sequence["Predictions"]) -> "Predictions":
+        if len(parts) == 1:
+            return parts[0]
+        columns: list[Array] = [
+            None if column[0] is None else np.concatenate(column)  # type: ignore[misc]
+            for column in zip(*(part._arrays() for part in parts), strict=True)
+        ]
+        return Predictions(*columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What predictions are judged against."""
+
+    y: Array
+    classes: int = 0
+    positive: int | None = None
+    seed: int = 0
+
+    def segments(
+        self, predictions: Predictions, segment: Ints | None = None, count: int = 1
+    ) -> "Segments":
+        if segment is None:
+            segment = np.zeros(len(predictions), dtype=np.intp)
+        return Segments(self, predictions, self.y[predictions.row], segment, count)
+
+    @cached_property
+    def variance(self) -> float:
+        return float(np.var(self.y))
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Predictions in `count` segments, such as splits or repeats. Metrics give a value for each."""
+
+    truth: Truth
+    predictions: Predictions
+    y: Array
+    segment: Ints
+    count: int
+
+    @cached_property
+    def size(self) -> Floats:
+        return np.bincount(self.segment, minlength=self.count).astype(float)
+
+    def sum(self, values: Array) -> Floats:
+        return np.bincount(self.segment, values, self.count).astype(float, copy=False)
+
+    def mean(self, values: Array) -> Floats:
+        return ratio(self.sum(values), self.size)
+
+    def extremes(self, values: Floats, where: Bools | slice = slice(None)) -> tuple[Floats, Floats]:
+        low, high = np.full(self.count, np.inf), np.full(self.count, -np.inf)
+        np.minimum.at(low, self.segment[where], values[where])
+        np.maximum.at(high, self.segment[where], values[where])
+        return low, high
+
+    @property
+    def proba(self) -> Floats:
+        assert self.predictions.proba is not None
+        return self.predictions.proba
+
+    @property
+    def judged(self) -> list[int]:
+        """The classes that are set against the rest: the positive one of two, else each."""
+        positive = self.truth.positive
+        return list(range(self.truth.classes)) if positive is None else [positive]
+
+    @cached_property
+    def confusion(self) -> tuple[Floats, Floats, Floats]:
+        """Segments x classes: rows that are rightly predicted as, that are, and that are called."""
+        classes, value = self.truth.classes, self.predictions.value
+        first, cells = self.segment * classes, self.count * classes
+        hits, actual, called = (
+            np.bincount(cell, minlength=cells).reshape(-1, classes).astype(float)
+            for cell in ((first + self.y)[self.y == value], first + self.y, first + value)
+        )
+        return hits, actual, called
+
+
+def ratio(numerator: Array | float, denominator: Array | float) -> Floats:
+    """A quotient that is undefined, not 0 or infinite, where the denominator is 0."""
+    return np.asarray(numerator / np.where(denominator == 0, np.nan, denominator))
+
+
+def count_defined(values: Floats) -> int:
+    return int(np.count_nonzero(~np.isnan(values)))
+
+
+def mean_defined(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan

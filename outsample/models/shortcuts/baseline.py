@@ -1,0 +1,36 @@
+"""The baseline, from each training set's class counts or mean."""
+
+import numpy as np
+
+from outsample.core.arrays import Array, Floats
+from outsample.data.dataset import Dataset
+from outsample.models.outputs import Output
+from outsample.models.shortcuts.sufficient import Solved
+from outsample.splits.block import SplitBlock
+
+
+def training_means(block: SplitBlock, y: Floats) -> Floats:
+    if block.trains is not None:
+        return np.array([y[rows].mean() for rows in block.trains])
+    centre = y.mean()
+    held_out = np.bincount(block.owner, y[block.tested] - centre, len(block))
+    return np.asarray(centre - held_out / block.train_sizes)
+
+
+def baseline_values(dataset: Dataset, block: SplitBlock, asked: SplitBlock) -> Floats | None:
+    """What the baseline predicts for each asked row of a numeric target."""
+    y = dataset.y
+    if dataset.classes:
+        return None
+    if dataset.time is None:
+        return training_means(block, y)[asked.owner]
+    return np.asarray(y[[block.train(i)[-1] for i in range(len(block))]][asked.owner])
+
+
+def baseline(block: SplitBlock, asked: SplitBlock, y: Array, classes: int) -> Solved:
+    if classes:
+        priors = block.train_counts(y, classes) / block.train_sizes[:, None]
+        output = Output.of_proba(priors[asked.owner])
+    else:
+        output = Output(training_means(block, y)[asked.owner])
+    return Solved(output, np.ones(len(block), dtype=bool))

@@ -1,0 +1,92 @@
+"""One matrix from which every split's preprocessed features follow.
+
+A split's standardising only rescales a penalty or a distance, and its mean imputation is linear
+in the columns and their missing flags. So no split needs a matrix of its own. The matrix is
+centred and scaled by the whole table, which only keeps the arithmetic accurate: every solver
+undoes it with the split's own moments.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from outsample.core.arrays import Array, Bools, Floats
+from outsample.models.encoding import Encoded
+from outsample.models.preprocess import Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """`matrix` has `width` features (a one, numbers, one-hot levels), then the missing flags."""
+
+    matrix: Floats
+    width: int
+    numbers: slice
+    gaps: slice  # the numbers that have flags
+    scale: Floats  # of the number columns, in the table's units
+    resolution: Floats  # the variance below which their values are mostly rounding
+    y: Array
+    classes: int
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Encoded, y: Array, classes: int) -> "Basis":
+        whole = Scaling.learn(table)
+        # A column that never varies tells no model anything.
+        varies = np.fmin.reduce(table.numbers, axis=0) < np.fmax.reduce(table.numbers, axis=0)
+        has_gaps = np.isnan(table.numbers).any(axis=0)
+        order = np.r_[np.flatnonzero(varies & has_gaps), np.flatnonzero(varies & ~has_gaps)]
+        flags, levels = np.count_nonzero(varies & has_gaps), 1 + len(order)
+        width, numbers, gaps = levels + int(table.starts[-1]), slice(1, levels), slice(1, 1 + flags)
+        matrix = np.zeros((len(y), width + flags))
+        matrix[:, 0] = 1
+        matrix[:, numbers] = (table.numbers[:, order] - whole.mean[order]) / whole.scale[order]
+        matrix[:, width:] = missing = np.isnan(matrix[:, gaps])
+        matrix[:, gaps][missing] = 0
+        np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
+        scale = whole.scale[order]
+        resolution = (100 * len(y) * np.finfo(float).eps * whole.mean[order] / scale) ** 2
+        return cls(matrix, width, numbers, gaps, scale, resolution, y, classes)
+
+    @cached_property
+    def powers(self) -> tuple[Floats, Floats]:
+        """The matrix beside its numbers' squares, and their totals."""
+        return _with_total(np.hstack([self.matrix, self.matrix[:, self.numbers] ** 2]))
+
+    @cached_property
+    def products(self) -> tuple[Floats, Floats]:
+        """The matrix times a numeric target less its median, and their totals."""
+        return _with_total(self.matrix * (self.y - self.median)[:, None])
+
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.y))
+
+    @cached_property
+    def huge_targets(self) -> Bools:
+        size = np.abs(self.y - self.median)
+        return np.asarray(size > 1e7 * np.quantile(size, 0.75))
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.matrix.T @ self.matrix
+
+    @cached_property
+    def redundancy(self) -> Floats:
+        """The projector onto combinations of features that are zero in every row.
+
+        One-hot levels and the intercept make one. Adding this to a singular system settles
+        coefficients that no prediction depends on.
+        """
+        whole = np.delete(np.arange(self.width), self.gaps)
+        _, values, vectors = np.linalg.svd(np.linalg.qr(self.matrix[:, whole], mode="r"))
+        null = vectors[np.count_nonzero(values > 1e-12 * values[0]) :]
+        projector = np.zeros((self.width, self.width))
+        projector[np.ix_(whole, whole)] = null.T @ null
+        return projector
+
+
+def _with_total(values: Floats) -> tuple[Floats, Floats]:
+    return values, values.sum(axis=0)

@@ -1,0 +1,63 @@
+"""Naive Bayes and linear discriminant analysis, from moments within each class."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from outsample.models.outputs import Output
+from outsample.models.shortcuts.sufficient import (
+    SMALL_VARIANCE,
+    Solved,
+    SufficientStatistics,
+    solve,
+)
+
+
+def naive_bayes(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
+    mean, variance = sets.class_moments
+    safe = sets.sound & (variance[..., sets.basis.numbers] > SMALL_VARIANCE).all(axis=(0, 2))
+    units = sets.units(scaled)
+    largest = (sets.variance / units).max(axis=1, keepdims=True)
+    variance = variance + estimator.var_smoothing * largest * units
+    counted = sets.seen.copy()
+    counted[:, 0] = False
+    constant = np.log(sets.class_counts.T / sets.size.T)
+    constant -= (np.log(2 * np.pi * variance / units) * counted).sum(axis=2) / 2
+    precision, owner = counted / variance / 2, sets.asked.owner
+    joint = constant[:, owner]
+    for label, likelihood in enumerate(joint):
+        deviation = sets.asked_features - mean[label, owner]
+        likelihood -= np.einsum("ip,ip,ip->i", deviation, deviation, precision[label, owner])
+    # A level that every class lacks or has adds the same huge term to each, which swamps the rest.
+    swamped = np.bincount(owner, joint.max(axis=0) < -1e8, len(safe)) > 0
+    proba = np.exp(joint - logsumexp(joint, axis=0)).T
+    return Solved(Output.of_proba(proba), safe & ~swamped & (largest[:, 0] > 0))
+
+
+def lda(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
+    basis = sets.basis
+    means = np.nan_to_num(sets.class_moments[0]).transpose(1, 0, 2)  # splits x classes x features
+    priors = sets.class_counts / sets.size
+    within = sets.gram / sets.size[:, :, None] - (means * priors[:, :, None]).mT @ means
+    # Within a class the one is constant, and so is the sum of a column's one-hot levels.
+    within[:, 0, 0] = 1
+    centre = priors[:, None, :] @ means
+    offsets = means - centre
+    solution, safe = solve(within + basis.redundancy, offsets.mT, worst=1e6)
+    between = offsets @ solution
+    coefficients = solution.transpose(2, 0, 1).copy()
+    intercepts = np.log(priors) - np.diagonal(between, axis1=1, axis2=2) / 2
+    coefficients[:, :, 0] += (intercepts - (centre @ solution)[:, 0]).T
+
+    # scikit-learn drops directions in which the class means differ 10,000 times less than at most.
+    safe &= sets.sound
+    roots = np.sqrt(priors[:, :, None] * priors[:, None, :])
+    spread = np.linalg.eigvalsh(np.where(safe[:, None, None], between * roots, 0))
+    share = spread / spread[:, -1:]
+    safe &= ((share > 1e-7) | (share < 1e-14)).all(axis=1)
+
+    scores = sets.predict(coefficients)
+    if basis.classes == 2:
+        return Solved(Output.of_log_odds(scores[1] - scores[0]), safe)
+    return Solved(Output.of_proba(softmax(scores.T, axis=1)), safe)

@@ -1,0 +1,28 @@
+"""Linear and ridge regression, from each training set's Gram matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from outsample.models.outputs import Output
+from outsample.models.shortcuts.sufficient import Solved, SufficientStatistics, solve
+
+
+def least_squares(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
+    basis, alpha = sets.basis, getattr(estimator, "alpha", 0)
+    systems = sets.gram / sets.size[:, :, None]
+    worst = 1e8
+    if alpha:
+        diagonal = np.arange(basis.width)
+        systems[:, diagonal, diagonal] += sets.penalty(alpha, scaled) / sets.size
+    else:
+        systems += basis.redundancy
+        # LinearRegression drops directions whose singular value is under 1e-6 of the largest.
+        # Stay clear of them, in the units that it sees.
+        units = sets.units(scaled)[:, 1:]
+        spread = units.max(axis=1, initial=0) / units.min(axis=1, initial=np.inf)
+        worst = np.minimum(1e7, 1e10 / basis.width / spread)
+    right = sets.target_products / sets.size
+    coefficients, safe = solve(systems, right[:, :, None], worst)
+    value = sets.predict(coefficients.transpose(2, 0, 1))[0] + basis.median
+    return Solved(Output(value), safe & sets.sound & ~sets.swamped)

@@ -1,0 +1,143 @@
+"""Which shortcut, if any, gives exactly what refitting a model would."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+from outsample.data.dataset import Dataset
+from outsample.models.encoding import FeatureTable
+from outsample.models.model import Model
+from outsample.models.outputs import sklearn_name
+from outsample.models.shortcuts.gaussian import lda, naive_bayes
+from outsample.models.shortcuts.least_squares import least_squares
+from outsample.models.shortcuts.logistic import is_weak, logistic
+from outsample.models.shortcuts.neighbours import neighbours
+from outsample.models.shortcuts.sufficient import Solved, SufficientStatistics
+
+# Past these, a refit is as fast, or needs less memory.
+MAX_WIDTH = 300
+MAX_BASIS_CELLS = 20_000_000
+# Distances per split, unless one row is tested. Where ties are likely, so is a wasted attempt.
+MAX_DISTANCES, MAX_DISTANCES_WITH_TIES = 300_000, 30_000
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    solve: (
+        Callable[[SufficientStatistics, Any, bool], Solved] | None
+    )  # None: the baseline needs no basis
+    estimator: Any
+    scaled: bool = True
+
+    @property
+    def rounds(self) -> bool:
+        """Whether its probabilities differ from a refit's by rounding. Shares of votes do not."""
+        return self.solve is not neighbours
+
+    def cells(self, rows: int, width: int, classes: int, asked: int, every_row: bool) -> int:
+        """About how many numbers one split takes, which sizes the batches."""
+        cells = asked * max(classes, 1)
+        if self.solve is naive_bayes or not every_row:
+            cells += asked * width
+        if self.solve is neighbours:
+            return cells + (asked + 1) * rows
+        if self.solve is logistic:
+            return cells + 3 * rows * (classes if classes > 2 else 1)
+        return cells + width * (width + 4 * classes)
+
+
+def find_shortcut(
+    model: Model, dataset: Dataset, table: FeatureTable, asked: int
+) -> Shortcut | None:
+    """The shortcut for splits that each predict about `asked` rows."""
+    estimator, n = model.estimator, len(dataset)
+    if _is(estimator, "DummyClassifier", "random_state") or _is(estimator, "DummyRegressor"):
+        return Shortcut(None, estimator)
+    if sparse.issparse(dataset.X) or dataset.X.ndim != 2:
+        return None
+    if model.preprocess:
+        shortcut = _for_preprocessed(estimator, dataset, table, asked)
+    else:
+        shortcut = _for_own_regression(estimator, dataset)
+    if shortcut and table.encoded.width <= min(MAX_WIDTH, MAX_BASIS_CELLS / n):
+        return shortcut
+    return None
+
+
+def _for_preprocessed(
+    estimator: Any, dataset: Dataset, table: FeatureTable, asked: int
+) -> Shortcut | None:
+    n = len(dataset)
+    if _is_least_squares(estimator):
+        return Shortcut(least_squares, estimator)
+    if _is_converged_logistic(estimator) and (
+        len(dataset.classes) == 2 or not is_weak(estimator, n)
+    ):
+        return Shortcut(logistic, estimator)
+    if _is(estimator, "GaussianNB", "var_smoothing") and estimator.var_smoothing:
+        return Shortcut(naive_bayes, estimator)
+    if _is(estimator, "LinearDiscriminantAnalysis"):
+        return Shortcut(lda, estimator)
+    if _is(estimator, "KNeighborsClassifier", "n_neighbors") or _is(
+        estimator, "KNeighborsRegressor", "n_neighbors"
+    ):
+        continuous = any(len(np.unique(each)) > 0.8 * n for each in table.encoded.numbers.T)
+        if asked == 1 or asked * n < (MAX_DISTANCES if continuous else MAX_DISTANCES_WITH_TIES):
+            return Shortcut(neighbours, estimator)
+    return None
+
+
+def _is(estimator: Any, name: str, *free: str) -> bool:
+    """Whether it is that scikit-learn class, with defaults for all but the `free` parameters."""
+    if sklearn_name(estimator) != name:
+        return False
+    return all(
+        key in free or repr(getattr(estimator, key)) == repr(default)
+        for key, default in _defaults(estimator.__class__).items()
+    )
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return dict(vars(kind()))
+
+
+def _is_least_squares(estimator: Any) -> bool:
+    return _is(estimator, "LinearRegression", "copy_X", "n_jobs") or (
+        _is(estimator, "Ridge", "alpha", "copy_X", "tol", "random_state")
+        and np.ndim(estimator.alpha) == 0
+        and estimator.alpha > 0
+    )
+
+
+def _is_converged_logistic(estimator: Any) -> bool:
+    return (
+        _is(estimator, "LogisticRegression", "C", "class_weight", "solver", "tol", "random_state")
+        and estimator.solver.startswith("newton")
+        and estimator.tol <= 1e-10
+        and estimator.class_weight in (None, "balanced")
+    )
+
+
+def _for_own_regression(estimator: Any, dataset: Dataset) -> Shortcut | None:
+    """Least squares on untouched columns: bare, or behind a mean imputer and a StandardScaler."""
+    steps = [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
+    *before, last = steps
+    imputed = bool(before) and _is(before[0], "SimpleImputer")
+    scaled = bool(before) and _is(before[-1], "StandardScaler")
+    X = dataset.X
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
+    if (
+        len(before) == imputed + scaled
+        and _is_least_squares(last)
+        and all(isinstance(t, np.dtype) and (t.kind in "iu" or t == np.float64) for t in dtypes)
+        and (imputed or not np.isnan(np.asarray(X, dtype=float)).any())
+    ):
+        return Shortcut(least_squares, last, scaled)
+    return None

@@ -1,0 +1,1 @@
+"""The Result, its metadata, and the gate that judges it."""

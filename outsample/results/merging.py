@@ -1,0 +1,75 @@
+"""Models from several results as one result, where they met the same rows and splits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from outsample.estimates.comparisons import compare_models
+from outsample.results.result import Result
+
+
+@dataclass(frozen=True)
+class Side:
+    """One method of a result."""
+
+    result: Result
+    method: str
+    labels: Mapping[str, str]  # the models to take, and their names among the other results'
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Sides can be paired if this is equal."""
+        methods = self.result.about.methods
+        set_aside = [each.fingerprint for each in methods.values() if each.kind == "test"]
+        own = methods[self.method]
+        return self.result.digest, own.fingerprint, own.params.get("headline"), *set_aside
+
+
+def matching(sides: Sequence[Side]) -> list[list[Side]]:
+    groups: dict[tuple[object, ...], list[Side]] = {}
+    for side in sides:
+        group = groups.setdefault(side.key, [])
+        # Two methods of one result may have equal splits, and then equal figures.
+        if all(side.labels != other.labels for other in group):
+            group.append(side)
+    return list(groups.values())
+
+
+def merged(sides: Sequence[Side]) -> Result | None:
+    """On the metrics that all sides have, if there are any. The first side names the method."""
+    first = sides[0]
+    metrics = {
+        name: higher
+        for name, higher in first.result.about.metrics.items()
+        if all(name in side.result.about.metrics for side in sides)
+    }
+    if not metrics:
+        return None
+    about = replace(
+        first.result.about,
+        models={
+            new: side.result.about.models[old] for side in sides for old, new in side.labels.items()
+        },
+        methods={first.method: first.result.about.methods[first.method]},
+        metrics=metrics,
+    )
+
+    def part(side: Side, name: str) -> pd.DataFrame:
+        table = getattr(side.result, name)
+        table = table[(table["method"] == side.method) & table["model"].isin(list(side.labels))]
+        if "metric" in table:
+            table = table[table["metric"].isin(list(metrics))]
+        return table.assign(model=table["model"].map(side.labels), method=first.method)
+
+    tables = {
+        name: pd.concat([part(side, name) for side in sides], ignore_index=True)
+        for name in ("estimates", "splits", "predictions", "rows")
+    }
+    return Result(
+        about,
+        **tables,
+        comparisons=compare_models(about, **tables),
+        findings=pd.concat([side.result.findings for side in sides]).drop_duplicates(),
+        digest=first.result.digest,
+    )

@@ -1,0 +1,124 @@
+"""The Result: tidy tables, of which terminal, JSON, MLflow and report are views."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from outsample.estimates.ranking import ranked_models, too_many_failed
+from outsample.results.metadata import RunMetadata
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """docs/python.md lists each table's columns."""
+
+    about: RunMetadata
+    estimates: pd.DataFrame
+    splits: pd.DataFrame
+    predictions: pd.DataFrame
+    rows: pd.DataFrame
+    comparisons: pd.DataFrame
+    findings: pd.DataFrame
+    digest: str  # of every row and column used, 32 hex digits
+    tracking_uri: str | None = None  # without its password
+    run_id: str | None = None
+
+    @property
+    def ranking(self) -> list[str]:
+        """The models that have an estimate, best first."""
+        return ranked_models(self.about, self.estimates)
+
+    @property
+    def best(self) -> str | None:
+        return next(iter(self.ranking), None)
+
+    @property
+    def failed(self) -> bool:
+        """Whether so many of some model's fits raised that it has no estimate."""
+        failed = self.estimates[self.estimates["failed"] > 0]
+        return any(
+            too_many_failed(count, self.about.methods[method].splits)
+            for method, count in zip(failed["method"], failed["failed"], strict=True)
+        )
+
+    @property
+    def spread(self) -> pd.DataFrame:
+        """How the per-split values vary. This is no confidence interval."""
+        values = self.splits.groupby(["model", "method", "metric"], observed=True)["value"]
+        table = pd.DataFrame(
+            {
+                "min": values.min(),
+                "q1": values.quantile(0.25),
+                "median": values.median(),
+                "mean": values.mean(),
+                "q3": values.quantile(0.75),
+                "max": values.max(),
+            }
+        )
+        return table.dropna(how="all").reset_index()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "estimates": records(self.estimates),
+            "comparisons": records(self.comparisons),
+            "findings": records(self.findings),
+            "spread": records(self.spread),
+            "data": asdict(self.about.data),
+            "best": self.best,
+            "tracking_uri": self.tracking_uri,
+            "run_id": self.run_id,
+        }
+
+    def to_html(self, path: str | Path | None = None) -> str:
+        """The self-contained report. With a path, it is also written there."""
+        from outsample.report.page import report_page
+
+        page = report_page(self)
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def plot(self, kind: str = "estimates") -> "Figure":
+        """One of the report's plots, as a Matplotlib figure. docs/results.md lists the kinds."""
+        from matplotlib import pyplot
+
+        from outsample.report.figure import draw
+        from outsample.report.plots import charts_named
+
+        return draw(charts_named(self, kind), pyplot.figure())
+
+    def log(self, experiment: str | None = None, store: str | Path | None = None) -> "Result":
+        """Store this in MLflow as a new evaluation, and return it with its run ids."""
+        from outsample.tracking.recording import log_result
+
+        return log_result(self, experiment, store)
+
+    def __repr__(self) -> str:
+        from outsample.report.leaderboard import leaderboard_blocks
+        from outsample.report.terminal import plain_text
+
+        return plain_text(leaderboard_blocks(self))
+
+    def _repr_html_(self) -> str:
+        from outsample.report.html import fragment
+        from outsample.report.leaderboard import leaderboard_blocks
+
+        return fragment(leaderboard_blocks(self))
+
+
+def own_rows(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
+    """One model's part of a table, under one method."""
+    return table[(table["model"] == model) & (table["method"] == method)]
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows for JSON, with None where a value is undefined."""
+    defined = table.notna() & ~table.isin([np.inf, -np.inf])
+    return list(table.astype(object).where(defined, None).to_dict("records"))
