@@ -142,6 +142,7 @@ class ScheduleConfig(Section):
 class GateConfig(Section):
     metric: str | None = None
     model: str | None = None
+    method: str | None = None
     at_least: FiniteFloat | None = None
     at_most: FiniteFloat | None = None
     max_drop: float | None = Field(None, ge=0)

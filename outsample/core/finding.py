@@ -14,11 +14,15 @@ Code = Literal[
     "missing_code",
     "copies_kept_together",
     "many_levels",
+    "grouped_by_id",
+    "test_file_differs",
     # Leaks
     "target_leak",
     "duplicate_rows",
     "repeated_id",
     "dates_without_time",
+    "frozen_part",
+    "loo_class_counts",
     # Classes and splits
     "rare_class",
     "starved_class",
@@ -29,6 +33,7 @@ Code = Literal[
     # Models and their results
     "metric_unavailable",
     "inner_splitting",
+    "worker_failed",
     "failed_splits",
     "fit_warning",
     "constant_predictions",

@@ -46,6 +46,7 @@ class Dataset:
     positive: int | None = None  # the code of the positive class, with two classes
     groups: Ints | None = None  # rows with one code never straddle a split
     group: str | None = None  # what the user grouped by; None if `groups` only ties copies
+    group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
     time: Array | None = None  # datetime64 or numbers, none missing
     folds: Mapping[str, Array] = field(default_factory=dict)  # columns named by `predefined`
     test_rows: int = 0  # the last this many rows came from the file `data.test`

@@ -15,7 +15,14 @@ PAIRING = (
     "The models met the same splits, so their differences are paired. Verdicts and p-values allow "
     "for the number of pairs (Holm); the 95% intervals do not."
 )
-LEAKS: tuple[Code, ...] = ("target_leak", "duplicate_rows", "repeated_id", "dates_without_time")
+LEAKS: tuple[Code, ...] = (
+    "target_leak",
+    "duplicate_rows",
+    "repeated_id",
+    "dates_without_time",
+    "frozen_part",
+    "loo_class_counts",
+)
 
 
 def what_was_read(data: DataSummary) -> str:
@@ -30,7 +37,13 @@ def what_was_read(data: DataSummary) -> str:
         task = f"Classification of {data.target}: {len(data.classes):,} classes"
     if data.positive is not None:
         task += f', "{data.positive}" is positive'
-    return f"{data.source}: {', '.join(size)}. {task}."
+    text = f"{data.source}: {', '.join(size)}. {task}."
+    if data.group_inferred:
+        text += (
+            f" {data.group} is an id that recurs, so its rows stay on one side of every split "
+            "(data.group: false undoes this)."
+        )
+    return text
 
 
 def method_title(label: str, method: MethodSummary) -> str:

@@ -27,6 +27,7 @@ class DataSummary:
     groups: int | None  # how many groups (or sets of copies) are kept together
     group: str | None
     ordered: bool  # whether training rows precede test rows in time
+    group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ def describe_plan(plan: "Plan") -> RunMetadata:
         groups=None if whole.groups is None else len(np.unique(whole.groups)),
         group=whole.group,
         ordered=whole.time is not None,
+        group_inferred=whole.group_inferred,
     )
     models = {
         label: ModelSummary(
