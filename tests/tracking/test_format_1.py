@@ -5,35 +5,20 @@ one feature gives the label of all but four. mlflow.sql is the database, with ST
 folder.
 """
 
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-from zipfile import ZipFile
-
 import pytest
-import sqlalchemy
-from mlflow.store.db.utils import _upgrade_db
 
 from outsample.config.schema import GateConfig
 from outsample.results.gate import make_gate
 from outsample.tracking.history import read_history
-from outsample.tracking.location import locate
 from outsample.tracking.reading import read_result
 from outsample.tracking.reference import find_reference
 from outsample.tracking.store import open_store
+from tests.tracking.old_stores import unpack
 
 
 @pytest.fixture(scope="module")
 def old_store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("format_1")
-    with ZipFile(Path(__file__).with_name("format_1.zip")) as archive:
-        archive.extractall(folder)
-    location = locate(folder)
-    with closing(sqlite3.connect(location.file)) as database:
-        script = (folder / "mlflow.sql").read_text(encoding="utf-8")
-        database.executescript(script.replace("STORE_URI", folder.as_uri()))
-    _upgrade_db(sqlalchemy.create_engine(location.uri))  # as a user of a later MLflow is told to
-    return open_store(location)
+    return open_store(unpack("format_1.zip", tmp_path_factory.mktemp("format_1")))
 
 
 def test_its_history_and_result_are_read_and_reported(old_store):
