@@ -12,8 +12,8 @@ from outsample.cli.output_file import output_file
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("experiment", metavar="EXPERIMENT", help="the config's name")
-    parser.add_argument("--model", metavar="LABEL", help="default: each run's best")
-    parser.add_argument("--method", metavar="LABEL", help="default: what ranks the latest run")
+    parser.add_argument("--model", metavar="NAME", help="default: each run's best")
+    parser.add_argument("--method", metavar="NAME", help="default: what ranks the latest run")
     parser.add_argument("--metric", metavar="NAME", help="default: what ranks the latest run")
     parser.add_argument(
         "--plot",

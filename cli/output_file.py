@@ -8,7 +8,7 @@ from outsample.core.paths import typed_path
 
 
 def output_file(*suffixes: str) -> Callable[[str], Path]:
-    """The suffix is checked so that a slip cannot overwrite a table or a config."""
+    """An argparse type. It checks the suffix, so that a typo cannot overwrite a table or config."""
 
     def parse(name: str) -> Path:
         path = typed_path(name)

@@ -1,4 +1,4 @@
-"""A served config as Prefect sees it."""
+"""The Prefect deployment that runs a config on its schedule."""
 
 from collections.abc import Collection
 
@@ -32,7 +32,8 @@ def deployment_of(config: Config) -> RunnerDeployment:
         name=key(config.name),
         schedule=schedule,
         parameters={"config": key(config.name)},
-        # A queue would grow without end behind a slow run, and repeat it on the same data.
+        # A run that is due while another is running is cancelled. If it waited, the queue behind
+        # a slow run would keep growing, and each run in it would see the same data.
         concurrency_limit=ConcurrencyLimitConfig(
             limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
         ),
@@ -41,7 +42,10 @@ def deployment_of(config: Config) -> RunnerDeployment:
 
 
 def release_dead_runs(names: Collection[str]) -> None:
-    """A run that died with our own server would hold its deployment's one slot for ever."""
+    """Mark these deployments' unfinished runs as crashed, and free their concurrency slots.
+
+    A run that died together with our own server would otherwise block every later run.
+    """
     with get_client(sync_client=True) as client:
         for deployment in client.read_deployments():
             if deployment.name not in names:

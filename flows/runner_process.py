@@ -11,7 +11,7 @@ from outsample.flows.scheduled import Served
 
 
 async def run(served: Served) -> None:
-    # Left unpaused, a schedule's missed run is made up for when serving starts again.
+    # Schedules are not paused at shutdown, so that a missed run starts when serving resumes.
     runner = Runner(name="outsample", query_seconds=5, pause_on_shutdown=False, limit=None)
     for path in served.paths.values():
         await runner.aadd_deployment(deployment_of(read_config(Path(path))))

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 
 def named_models(given: Any) -> Mapping[Any, Any]:
+    """Definitions by name, from one definition, a list of them, or a mapping that names them."""
     if given is None:
         return {}
     if isinstance(given, Mapping) and "kind" not in given:
@@ -22,7 +23,7 @@ def named_methods(given: Any) -> Mapping[Any, Any]:
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """The names, with a number on each repetition."""
+    """The names made unique: a second "tree" becomes "tree_2"."""
     counts = [names[: i + 1].count(name) for i, name in enumerate(names)]
     return [name if n == 1 else f"{name}_{n}" for name, n in zip(names, counts, strict=True)]
 

@@ -1,4 +1,4 @@
-"""The array types used throughout, and sorting by small whole numbers."""
+"""The array types used throughout, and a fast stable sort of integers."""
 
 from typing import Any, TypeAlias
 
@@ -15,6 +15,6 @@ Features: TypeAlias = Any
 
 
 def stable_order(keys: Ints) -> Ints:
-    """A stable argsort. NumPy sorts narrow integers in linear time."""
+    """A stable argsort. The keys are narrowed, since NumPy sorts small types in linear time."""
     keys = keys - keys.min(initial=0)
     return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")

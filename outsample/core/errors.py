@@ -27,7 +27,7 @@ def errors_about(source: str) -> Iterator[None]:
 
 
 def suggest(name: object, known: Iterable[object]) -> str:
-    """The sentence that follows an unknown name: the nearest known one, else the choices."""
+    """The sentence that follows an unknown name: the nearest known name, or else the choices."""
     names = {str(each).casefold(): str(each) for each in known}
     if near := get_close_matches(str(name).casefold(), names, n=1):
         return f'Did you mean "{names[near[0]]}"?'
@@ -36,6 +36,6 @@ def suggest(name: object, known: Iterable[object]) -> str:
 
 
 def one_line(error: BaseException | Warning) -> str:
-    """Another library's error or warning, fit for a table cell."""
+    """Another library's error or warning, as one line that is short enough for a table cell."""
     text = " ".join(str(error).split())
     return f"{type(error).__name__}: {text[:300]}{'...' if len(text) > 300 else ''}"

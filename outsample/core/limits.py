@@ -1,9 +1,9 @@
-"""Stated limits. Input past one is refused before any work is done."""
+"""The documented limits on the size of a table, a config and a run."""
 
 MAX_FITS = 5_000_000
 
-# Held-out predictions (rows x classes) kept for one model and method. Past this, they are reduced
-# as they come. One prediction per row is always kept.
+# Held-out predictions (rows x classes) kept for one model and method. Further ones are scored and
+# then dropped, to bound memory. One prediction per row is always kept.
 MAX_KEPT_PREDICTIONS = 5_000_000
 
 # The table. Bytes are counted after decompression.

@@ -5,5 +5,5 @@ from pathlib import Path
 
 
 def typed_path(name: str) -> Path:
-    """With ~ expanded. `Path.expanduser` raises on a name such as ~old.csv."""
+    """The path with ~ expanded. Not `Path.expanduser`, which raises on a name like ~old.csv."""
     return Path(os.path.expanduser(name))  # noqa: PTH111

@@ -9,7 +9,7 @@ from outsample.core.errors import InputError, suggest
 
 
 class Section(BaseModel):
-    """Frozen, and strict about keys."""
+    """A frozen part of a config that refuses unknown keys."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, serialize_by_alias=True)
 
@@ -21,7 +21,8 @@ class Section(BaseModel):
             raise ValueError(f"expected keys and values, such as {keys[0]}: ...")
         for key in given:
             if key not in keys:
-                offered = [each for each in keys if each != "folder"]  # no file may set it
+                # `folder` is set by the code that reads a config file, so it is never suggested.
+                offered = [each for each in keys if each != "folder"]
                 raise ValueError(f'unknown key "{key}". {suggest(key, offered)}')
         return given
 
@@ -38,7 +39,7 @@ class Section(BaseModel):
             elif first["type"] == "missing":
                 cause = "this key is required. Add it."
             else:
-                # A URI may hold a password.
+                # A URI is not quoted back, because it may hold a password.
                 found = "" if "://" in repr(first["input"]) else f", not {first['input']!r:.60}"
                 cause = f"{first['msg'].replace('Input should', 'should')}{found}."
             raise InputError(f"{key}: {cause}" if key else cause) from None

@@ -1,4 +1,4 @@
-"""Numbers, counts and the user's own labels, as people read them."""
+"""Numbers, counts and the user's own names, formatted for reading."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def shortened(text: str, length: int) -> str:
-    """Cut in the middle, since long labels often differ only at one end."""
+    """Cut in the middle, since long names often differ only at one end."""
     if len(text) <= length:
         return text
     return f"{text[: length // 2]}…{text[len(text) - (length - 1) // 2 :]}"
@@ -25,21 +25,30 @@ def short_id(run_id: str) -> str:
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Such as "1 row" or "2,000 rows"."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    """Such as "a, b and c"."""
+    if len(names) <= 1:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def some_of(names: Sequence[str], most: int) -> str:
-    return listed([*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)])
+    """Such as "a, b and 3 more"."""
+    if len(names) <= most:
+        return listed(names)
+    return listed([*names[:most], f"{len(names) - most:,} more"])
 
 
 def number_format(values: Iterable[float], has_unit: bool) -> Callable[[float], str]:
-    """One precision for figures that are read together.
+    """A formatter that gives the same precision to all numbers that are read together.
 
-    Scores get three decimals. Figures in the target's unit get four digits, whatever that unit is.
+    Scores get three decimals. Numbers in the target's unit get four significant digits.
     """
     sizes = sorted(abs(value) for value in values if math.isfinite(value) and value)
     decimals = 3
@@ -51,9 +60,11 @@ def number_format(values: Iterable[float], has_unit: bool) -> Callable[[float], 
             return NO_VALUE
         if decimals > 7 or abs(value) >= 1e10:
             return f"{value:z.4g}"
-        # A score that is nearly perfect must not read as perfect.
+        if has_unit:
+            return f"{value:z,.{decimals}f}"
+        # Up to two more decimals, so that a nearly perfect score does not read as 1.000.
         more = next((n for n in range(3) if round(value, decimals + n) != 1), 0)
-        return f"{value:z,.{decimals + (0 if has_unit else more)}f}"
+        return f"{value:z,.{decimals + more}f}"
 
     return show
 

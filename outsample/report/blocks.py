@@ -1,6 +1,6 @@
 """A document as plain blocks, so that terminal, Markdown and HTML say the same words.
 
-Blocks hold raw text, the user's labels included. Each renderer escapes all of it.
+Blocks hold raw text, the user's names and class labels included. Each renderer escapes all of it.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Number:
-    """A number in a table, with the lesser remarks that go with it, such as its interval."""
+    """A formatted number in a table, with remarks in small print, such as its interval."""
 
     text: str
     remarks: tuple[str, ...] = ()
@@ -40,7 +40,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Answer:
-    """What the reader came for. It stands out, a sentence to a line."""
+    """The conclusion. It is highlighted, with each sentence on its own line."""
 
     sentences: Sequence[str]
 
@@ -54,7 +54,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Terms:
-    """A list of (term, what is said about it)."""
+    """A definition list: pairs of a term and its description."""
 
     items: Sequence[tuple[str, str]]
 

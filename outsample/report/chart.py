@@ -1,6 +1,7 @@
-"""A chart as plain marks in data coordinates. `svg` draws it for the report, `figure` for Python.
+"""A chart as plain marks in data coordinates.
 
-The report does not go through Matplotlib, whose import and drawing would take seconds.
+svg.py draws it for the report and figure.py with Matplotlib. The report avoids Matplotlib, whose
+import and drawing would take seconds.
 """
 
 import math
@@ -18,12 +19,12 @@ from outsample.core.text import printable, shortened
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
 GREY, INK, GRID = "#8a919a", "#1f2328", "#e8ebee"
-_LONGEST_LABEL = 28
+_LONGEST_NAME = 28
 
 
 @dataclass(frozen=True)
 class Axis:
-    label: str
+    title: str
     low: float  # at the left or bottom; it may exceed `high`
     high: float
     ticks: Mapping[float, str]
@@ -32,7 +33,7 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """NaN breaks it."""
+    """A line through points. A NaN leaves a gap in it."""
 
     x: Floats
     y: Floats
@@ -45,6 +46,7 @@ class Line:
     def segments(
         cls, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, colour: str, **style: Any
     ) -> Self:
+        """Separate segments from (x0, y0) to (x1, y1), held as one line with gaps."""
         ends = np.broadcast_arrays(x0, x1, np.nan, y0, y1, np.nan)
         x, y = np.stack(ends[:3], axis=-1), np.stack(ends[3:], axis=-1)
         return cls(x.ravel(), y.ravel(), colour, **style)
@@ -67,7 +69,7 @@ class Box:
     y1: float
     colour: str
     opacity: float = 1
-    text: str = ""  # in its middle
+    text: str = ""  # drawn at the centre of the box
 
     @property
     def text_colour(self) -> str:
@@ -83,22 +85,23 @@ class Chart:
     x: Axis
     y: Axis
     marks: Sequence[Mark]
-    legend: Mapping[str, str] = field(default_factory=dict)  # label: colour
+    legend: Mapping[str, str] = field(default_factory=dict)  # each name's colour
     height: float = 220  # of the plotting area, in pixels
     wide: bool = False  # whether it takes a whole row, or half of one
 
     @property
     def width(self) -> int:
-        """Labels included, in pixels."""
+        """In pixels, with the text beside the axes."""
         return 940 if self.wide else 460
 
 
-def label_text(label: object) -> str:
-    return shortened(printable(str(label)), _LONGEST_LABEL)
+def short_name(name: object) -> str:
+    """A model's name or a class's label, cut to fit an axis or a legend."""
+    return shortened(printable(str(name)), _LONGEST_NAME)
 
 
-def colours(labels: Sequence[str]) -> dict[str, str]:
-    return dict(zip(labels, cycle(PALETTE)))
+def colours(names: Sequence[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(PALETTE)))
 
 
 def dodged(count: int, room: float) -> Floats:
@@ -107,12 +110,12 @@ def dodged(count: int, room: float) -> Floats:
 
 
 def thinned(length: int, most: int) -> Ints:
-    """Evenly spaced positions, the first and the last among them."""
+    """At most `most` evenly spaced indices into a sequence, including its first and last."""
     return np.linspace(0, length - 1, min(length, most)).round().astype(np.intp)
 
 
-def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
-    """Spans the values, with ticks at round numbers."""
+def number_axis(title: str, *values: ArrayLike, whole: bool = False) -> Axis:
+    """An axis that spans the values, with ticks at round numbers, or only at `whole` ones."""
     shown = np.concatenate([np.ravel(np.asarray(each, dtype=float)) for each in values])
     shown = shown[np.isfinite(shown)]
     low, high = (float(shown.min()), float(shown.max())) if len(shown) else (0.0, 1.0)
@@ -121,9 +124,10 @@ def number_axis(label: str, *values: ArrayLike, whole: bool = False) -> Axis:
     low, high = low - margin, high + margin
     power = math.floor(math.log10((high - low) / 6))
     step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0**power) * 6 >= high - low)
-    step = max(step, 1) if whole else step
+    if whole:
+        step = max(step, 1)
     ticks = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
-    return Axis(label, low, high, {tick: _tick_text(tick, step) for tick in ticks.tolist()})
+    return Axis(title, low, high, {tick: _tick_text(tick, step) for tick in ticks.tolist()})
 
 
 def _tick_text(tick: float, step: float) -> str:
@@ -134,7 +138,7 @@ def _tick_text(tick: float, step: float) -> str:
     return f"{tick:z,.{max(0, -math.floor(math.log10(step) + 1e-9))}f}"
 
 
-def category_axis(label: str, names: Sequence[object], downward: bool = True) -> Axis:
-    """The names stand at 0, 1, ..."""
+def category_axis(title: str, names: Sequence[object], downward: bool = True) -> Axis:
+    """An axis with one tick for each name, at positions 0, 1, 2 and so on."""
     ends = (len(names) - 0.5, -0.5) if downward else (-0.5, len(names) - 0.5)
-    return Axis(label, *ends, {i: label_text(name) for i, name in enumerate(names)}, grid=False)
+    return Axis(title, *ends, {i: short_name(name) for i, name in enumerate(names)}, grid=False)

@@ -35,12 +35,13 @@ def estimates(result: Result, scores: Scores) -> Iterator[Chart]:
 
 def spread(result: Result, scores: Scores) -> Iterator[Chart]:
     found = tables.spread_values(scores, result.spread)
-    # Single rows vary so much more than test sets that the other boxes would shrink to nothing.
-    sized = [pair for pair in scores.pairs if not scores.tests_single_rows(pair[1])]
+    # Leave-one-out is drawn only if there is no other method. Scores of single rows vary so
+    # widely that the other methods' boxes would be too narrow to read.
+    pairs = [pair for pair in scores.pairs if not scores.tests_single_rows(pair[1])]
+    if not pairs:
+        pairs = scores.pairs
     for metric in result.about.metrics:
-        boxes = {
-            pair: found[*pair, metric] for pair in sized or scores.pairs if (*pair, metric) in found
-        }
+        boxes = {pair: found[*pair, metric] for pair in pairs if (*pair, metric) in found}
         marks: list[Mark] = []
         for y, ((model, _), (low, q1, median, _, q3, high)) in enumerate(boxes.items()):
             colour = scores.colours[model]
@@ -58,14 +59,16 @@ def differences(result: Result, scores: Scores) -> Iterator[Chart]:
         ranges = {(r.other, r.method): (r.difference, r.low, r.high) for r in pairs.itertuples()}
         if ranges:
             zero = Line.segments(0, -0.5, 0, len(ranges) - 0.5, GREY, dashed=True)
-            label = f"{shortened(scores.models[0], 24)} minus the model named"
+            axis_title = f"{shortened(scores.models[0], 24)} minus the model named"
             marks = [zero, *_ranges(scores, ranges)]
-            yield _by_row(scores, f"{metric} ({words.direction(metric)})", label, ranges, marks, 0)
+            yield _by_row(
+                scores, f"{metric} ({words.direction(metric)})", axis_title, ranges, marks, 0
+            )
 
 
 def settling(result: Result, scores: Scores) -> Iterator[Chart]:
     splits = result.splits[result.splits["metric"] == scores.metric]
-    for method in (label for label, each in result.about.methods.items() if each.repeats > 2):
+    for method in (name for name, each in result.about.methods.items() if each.repeats > 2):
         own = splits[splits["method"] == method]
         by_repeat = own.groupby(["repeat", "model"], observed=True)["value"].mean().unstack()
         running = by_repeat.expanding().mean().dropna(axis="columns", how="all")
@@ -84,23 +87,24 @@ def settling(result: Result, scores: Scores) -> Iterator[Chart]:
 
 
 def rules(result: Result, scores: Scores) -> Iterator[Chart]:
-    rounds = result.estimates[result.estimates["method"].isin(scores.methods_of("bootstrap"))]
-    for (method, metric), rows in rounds.groupby(["method", "metric"], sort=False):
+    bootstraps = result.estimates[result.estimates["method"].isin(scores.methods_of("bootstrap"))]
+    for (method, metric), rows in bootstraps.groupby(["method", "metric"], sort=False):
         table = rows.pivot(index="rule", columns="model", values="value").loc[rows["rule"].unique()]
         if table.count().max() > 1:
             legend = {m: scores.colours[m] for m in scores.contenders}
             offsets = dodged(len(legend), 0.5)
             y = np.arange(len(table))
             x = number_axis(words.direction(metric), table[list(legend)])
-            between = Line.segments(x.low, y[1:] - 0.5, x.high, y[1:] - 0.5, GRID, width=1)
+            dividers = Line.segments(x.low, y[1:] - 0.5, x.high, y[1:] - 0.5, GRID, width=1)
             dots = [
-                Dots(table[m], y + by, legend[m]) for m, by in zip(legend, offsets, strict=True)
+                Dots(table[m], y + offset, legend[m])
+                for m, offset in zip(legend, offsets, strict=True)
             ]
             yield Chart(
                 f"{metric} under {method}",
                 x,
                 category_axis("", list(table.index)),
-                [between, *dots],
+                [dividers, *dots],
                 legend,
                 _ROW_HEIGHT * len(table),
             )
@@ -118,13 +122,14 @@ def _ranges(scores: Scores, ranges: Values) -> list[Mark]:
 
 
 def _by_row(
-    scores: Scores, title: str, label: str, values: Values, marks: list[Mark], *also: float
+    scores: Scores, title: str, axis_title: str, values: Values, marks: list[Mark], *in_view: float
 ) -> Chart:
-    """A row for each model and method, named by whichever of the two tells it apart."""
-    several_models, several_methods = len(scores.models) > 1, len(scores.about.methods) > 1
-    names = [
-        (f"{model} / {method}" if several_models else method) if several_methods else model
-        for model, method in values
-    ]
-    x = number_axis(label, *values.values(), also)
+    """A chart with a row for each model and method. Its x axis spans `values` and `in_view`."""
+    if len(scores.about.methods) == 1:
+        names = [model for model, _ in values]
+    elif len(scores.models) == 1:
+        names = [method for _, method in values]
+    else:
+        names = [f"{model} / {method}" for model, method in values]
+    x = number_axis(axis_title, *values.values(), in_view)
     return Chart(title, x, category_axis("", names), marks, height=_ROW_HEIGHT * max(len(names), 2))

@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from outsample.core.text import printable
-from outsample.report.chart import GRID, Box, Chart, Dots, Line, Mark, label_text
+from outsample.report.chart import GRID, Box, Chart, Dots, Line, Mark, short_name
 
 _PIXELS_PER_INCH = 90
-_SIZE = 9.5  # of text, in points
+_FONT_SIZE = 9.5  # points
 
 
 def draw(charts: Sequence[Chart], figure: Figure) -> Figure:
@@ -29,14 +29,14 @@ def draw(charts: Sequence[Chart], figure: Figure) -> Figure:
 
 
 def _chart(chart: Chart, axes: Axes) -> None:
-    # Without this, a label such as "$x$" would be set as mathematics, or fail to parse.
-    plain = {"parse_math": False, "usetex": False, "fontsize": _SIZE}
+    # Without this, a name such as "$x$" would be set as mathematics, or fail to parse.
+    plain = {"parse_math": False, "usetex": False, "fontsize": _FONT_SIZE}
     for mark in chart.marks:
         _mark(mark, axes)
     axes.set_title(printable(chart.title), plain, loc="left", fontweight="bold")
     for drawn, axis in ((axes.xaxis, chart.x), (axes.yaxis, chart.y)):
         drawn.set_ticks(list(axis.ticks), list(axis.ticks.values()), minor=False, **plain)
-        drawn.set_label_text(printable(axis.label), plain)
+        drawn.set_label_text(printable(axis.title), plain)
         if axis.grid:
             drawn.grid(color=GRID)
     axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high), axisbelow=True)
@@ -45,7 +45,7 @@ def _chart(chart: Chart, axes: Axes) -> None:
         dots = [Line2D([], [], color=each, marker="o", ls="") for each in chart.legend.values()]
         legend = axes.legend(
             dots,
-            list(map(label_text, chart.legend)),
+            list(map(short_name, chart.legend)),
             loc="upper left",
             bbox_to_anchor=(0, -38 / chart.height),
             ncols=6 if chart.wide else 3,
@@ -67,5 +67,10 @@ def _mark(mark: Mark, axes: Axes) -> None:
             if mark.text:
                 middle = (x0 + x1) / 2, (y0 + y1) / 2
                 axes.annotate(
-                    mark.text, middle, ha="center", va="center", color=mark.text_colour, size=_SIZE
+                    mark.text,
+                    middle,
+                    ha="center",
+                    va="center",
+                    color=mark.text_colour,
+                    size=_FONT_SIZE,
                 )

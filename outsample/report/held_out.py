@@ -1,4 +1,4 @@
-"""The held-out predictions that the report looks at: those of the method that ranks."""
+"""The held-out predictions that the report shows, from the method that ranks the models."""
 
 from collections.abc import Iterator
 
@@ -15,12 +15,13 @@ _WORST_ROWS = 10
 
 
 def predictions(result: Result, scores: Scores, model: str) -> pd.DataFrame:
-    """A k-fold's first repeat, so that each row counts once. Of other methods, all that is kept."""
+    """One model's predictions. K-fold gives only its first repeat, so that each row counts once."""
     table = own_rows(result.predictions, model, scores.method)
-    return table.drop_duplicates("row") if _is_partition(scores) else table
+    return table.drop_duplicates("row") if _is_kfold(scores) else table
 
 
 def codes(result: Result, labels: pd.Series) -> Ints:
+    """Each label's position among the classes."""
     return np.asarray(pd.Index(result.about.data.classes).get_indexer(labels))
 
 
@@ -34,7 +35,7 @@ def introduction(result: Result, scores: Scores) -> Paragraph:
     table = predictions(result, scores, scores.ranking[0])
     rows = table["row"].nunique()
     which = f" of {count(rows, 'row')}" if rows < len(table) else ""
-    if _is_partition(scores) and scores.about.methods[scores.method].repeats > 1:
+    if _is_kfold(scores) and scores.about.methods[scores.method].repeats > 1:
         which = " of the first repeat"
     return Paragraph(
         f"{count(len(table), 'prediction')}{which} under {scores.method}, each from a fit that "
@@ -51,9 +52,11 @@ def worst_rows(result: Result, scores: Scores) -> Iterator[Block]:
         return
     table = own_rows(result.predictions, best, scores.method)
     if classes:
-        right = probabilities(result, table)[np.arange(len(table)), codes(result, table["actual"])]
-        rows["right"] = pd.Series(right).groupby(table["row"].to_numpy()).mean()
-        worst = rows.sort_values(["loss", "right"], ascending=[False, True]).head(_WORST_ROWS)
+        p_actual = probabilities(result, table)[
+            np.arange(len(table)), codes(result, table["actual"])
+        ]
+        rows["p_actual"] = pd.Series(p_actual).groupby(table["row"].to_numpy()).mean()
+        worst = rows.sort_values(["loss", "p_actual"], ascending=[False, True]).head(_WORST_ROWS)
     else:
         worst = rows.nlargest(_WORST_ROWS, "loss")
     table = table[table["row"].isin(worst.index)]
@@ -63,21 +66,24 @@ def worst_rows(result: Result, scores: Scores) -> Iterator[Block]:
 
 def _mistakes(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
     wrong = table[table["predicted"] != table["actual"]]
-    usual = {row: labels.mode().iloc[0] for row, labels in wrong.groupby("row")["predicted"]}
+    commonest_mistake = {
+        row: labels.mode().iloc[0] for row, labels in wrong.groupby("row")["predicted"]
+    }
     header = ["row", "actual", "taken for", "wrong", "probability of the actual class"]
-    columns = 5 if worst["right"].notna().any() else 4
     show = number_format([], has_unit=False)
     rows: list[tuple[Cell, ...]] = [
         (
             str(each.Index),
             str(each.actual),
-            str(usual.get(each.Index, NO_VALUE)),
+            str(commonest_mistake.get(each.Index, NO_VALUE)),
             Number(f"{round(each.loss * each.tested):,} of {count(each.tested, 'time')}"),
-            Number(show(each.right)),
+            Number(show(each.p_actual)),
         )
         for each in worst.itertuples()
     ]
-    return Table(header[:columns], [row[:columns] for row in rows])
+    if worst["p_actual"].isna().all():  # the model gives no probabilities
+        return Table(header[:-1], [row[:-1] for row in rows])
+    return Table(header, rows)
 
 
 def _errors(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
@@ -90,5 +96,5 @@ def _errors(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
     return Table(["row", "actual", "mean prediction", "mean absolute error", "times tested"], rows)
 
 
-def _is_partition(scores: Scores) -> bool:
+def _is_kfold(scores: Scores) -> bool:
     return scores.about.methods[scores.method].design == "folds"

@@ -47,7 +47,7 @@ class PastRun:
 
 
 def narrowed(runs: Sequence[PastRun], **wanted: str | None) -> list[PastRun]:
-    """Only the estimates of the model, method or metric that is named."""
+    """The runs, keeping only the estimates of the named model, method or metric."""
     for key, name in wanted.items():
         known = dict.fromkeys(getattr(each, key) for run in runs for each in run.estimates)
         if name is None:
@@ -62,55 +62,62 @@ def narrowed(runs: Sequence[PastRun], **wanted: str | None) -> list[PastRun]:
 
 
 def history_blocks(experiment: str, runs: Sequence[PastRun]) -> list[Block]:
-    """A line per run, for its best model."""
-    method, metric, series = _followed(runs)
-    firsts = [next(iter(each.values()), None) for each in series]
-    show = metric_format(metric, [each.value for each in firsts if each and each.value])
+    """A table with a row per run, which shows that run's best model."""
+    method, metric, series = _ranking_estimates(runs)
+    best_of_each = [next(iter(each.values()), None) for each in series]
+    show = metric_format(metric, [each.value for each in best_of_each if each and each.value])
     rows: list[list[Cell]] = []
-    for run, first in zip(runs, firsts, strict=True):
-        figure = Number(NO_VALUE)
-        if first and first.value is not None:
-            figure = Number(show(first.value), interval_text(first.low, first.high, show))
-        marks = ["data changed"] * run.data_changed + ["gate failed"] * (run.gate == "failed")
-        model = first.model if first else ""
-        rows.append([_when(run), short_id(run.run_id), model, figure, "; ".join(marks)])
+    for run, best in zip(runs, best_of_each, strict=True):
+        number = Number(NO_VALUE)
+        if best and best.value is not None:
+            number = Number(show(best.value), interval_text(best.low, best.high, show))
+        notes = []
+        if run.data_changed:
+            notes.append("data changed")
+        if run.gate == "failed":
+            notes.append("gate failed")
+        model = best.model if best else ""
+        rows.append([_when(run), short_id(run.run_id), model, number, "; ".join(notes)])
     blocks: list[Block] = [
         Heading(f"{experiment}: {count(len(runs), 'finished run')}, under {method}"),
         Table(["started", "run", "model", metric, ""], rows, keys=5),
     ]
-    if None in firsts:
+    if None in best_of_each:
         blocks.append(Remark(f"{NO_VALUE}: see --model, --method and --metric for what else ran."))
     return blocks
 
 
 def history_chart(experiment: str, runs: Sequence[PastRun]) -> Chart:
     """A line per model. Runs are evenly spaced, so that a burst of them stays readable."""
-    method, metric, series = _followed(runs)
+    method, metric, series = _ranking_estimates(runs)
     models = colours(list(dict.fromkeys(model for each in reversed(series) for model in each)))
-    figures = {
-        model: np.array(
-            [(e.value, e.low, e.high) if (e := each.get(model)) else [None] * 3 for each in series],
-            dtype=float,
-        ).T
+    ranges = {
+        model: np.array([_range(each.get(model)) for each in series], dtype=float).T
         for model in models
     }
-    y = number_axis(f"{metric} ({words.direction(metric)})", *figures.values())
+    y = number_axis(f"{metric} ({words.direction(metric)})", *ranges.values())
     changes = [i - 0.5 for i, run in enumerate(runs) if run.data_changed]
     marks: list[Mark] = [Line.segments(changes, y.low, changes, y.high, GREY, dashed=True)]
     for offset, (model, (value, low, high)) in zip(
-        dodged(len(models), 0.2), figures.items(), strict=True
+        dodged(len(models), 0.2), ranges.items(), strict=True
     ):
         x = np.arange(len(runs)) + offset
         marks.append(Line.segments(x, low, x, high, models[model], opacity=0.35))
         marks += [Line(x, value, models[model]), Dots(x, value, models[model], 2.5)]
     ticks = {float(i): _when(runs[i]) for i in thinned(len(runs), 4)}
-    label = "runs in order" + ("; dashed: the data changed" if changes else "")
-    x_axis = Axis(label, -0.5, len(runs) - 0.5, ticks)
+    axis_title = "runs in order; dashed: the data changed" if changes else "runs in order"
+    x_axis = Axis(axis_title, -0.5, len(runs) - 0.5, ticks)
     return Chart(f"{experiment}, under {method}", x_axis, y, marks, models, 320, wide=True)
 
 
-def _followed(runs: Sequence[PastRun]) -> tuple[str, str, list[dict[str, Estimate]]]:
-    """The method and metric that rank the latest run, and each run's such estimates by model."""
+def _range(estimate: Estimate | None) -> tuple[float | None, float | None, float | None]:
+    if estimate is None:
+        return None, None, None
+    return estimate.value, estimate.low, estimate.high
+
+
+def _ranking_estimates(runs: Sequence[PastRun]) -> tuple[str, str, list[dict[str, Estimate]]]:
+    """The method and metric that rank the latest run, and every run's estimates of them."""
     found = [each for run in reversed(runs) for each in run.estimates]
     if not found:
         raise InputError("these runs have no estimates left. Restore their child runs in MLflow.")

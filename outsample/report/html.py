@@ -20,8 +20,9 @@ from outsample.report.blocks import (
 from outsample.report.chart import Chart
 from outsample.report.svg import svg
 
-_LONG_TABLE = 12  # rows; a longer one starts folded in the report
-_NOTHING_LOADS = "default-src 'none'; style-src 'unsafe-inline'"
+_LONG_TABLE = 12  # rows; a longer table starts folded in the report
+# The browser may load nothing, so that no text from a table can make it send a request.
+_CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def document(title: str, lead: Sequence[Part], sections: Mapping[str, Sequence[P
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_NOTHING_LOADS}">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_CONTENT_POLICY}">'
         f'{_tag("title", title)}{_style()}</head>\n<body class="outsample page">\n'
         + "\n".join(body)
         + "\n</body></html>\n"
@@ -52,7 +53,7 @@ def document(title: str, lead: Sequence[Part], sections: Mapping[str, Sequence[P
 
 
 def fragment(parts: Iterable[Part]) -> str:
-    """For a notebook, whose MathJax is told to leave a label such as "$x$" alone."""
+    """HTML for a notebook. Its CSS classes stop MathJax from typesetting a name like "$x$"."""
     classes = "outsample tex2jax_ignore mathjax_ignore"
     return f'{_style()}<div class="{classes}">{"".join(map(_part, parts))}</div>'
 
@@ -95,9 +96,9 @@ def _cell(cell: Cell) -> str:
     if not isinstance(cell, Number):
         return _tag("td", cell)
     remarks = _tag("span", str(cell).removeprefix(cell.text), "remark") if cell.remarks else ""
-    return f'<td class="figure">{escape(cell.text)}{remarks}</td>'
+    return f'<td class="number">{escape(cell.text)}{remarks}</td>'
 
 
-def _tag(name: str, text: str, kind: str = "") -> str:
-    attribute = f' class="{kind}"' if kind else ""
+def _tag(name: str, text: str, css_class: str = "") -> str:
+    attribute = f' class="{css_class}"' if css_class else ""
     return f"<{name}{attribute}>{escape(printable(text))}</{name}>"

@@ -1,4 +1,4 @@
-"""The short account of a run, for the terminal, MLflow's description and a notebook."""
+"""The summary of a run, for the terminal, MLflow's description and a notebook."""
 
 from dataclasses import replace
 
@@ -10,10 +10,11 @@ from outsample.results.result import Result
 
 def leaderboard_blocks(result: Result) -> list[Block]:
     scores = Scores(result.about, result.estimates)
-    # To stay short, details go by model or by metric and method, but not both. The report has all.
-    alone = len(scores.models) == 1
-    metrics = list(result.about.metrics) if alone else [scores.metric]
-    splits = result.splits if alone else result.splits[result.splits["method"] == scores.method]
+    # To stay short, several models get details only for the ranking metric and method. The HTML
+    # report has them all.
+    one_model = len(scores.models) == 1
+    metrics = list(result.about.metrics) if one_model else [scores.metric]
+    splits = result.splits if one_model else result.splits[result.splits["method"] == scores.method]
     spread = replace(result, splits=splits[splits["metric"] == scores.metric]).spread
     return [
         Paragraph(words.what_was_read(result.about.data)),

@@ -18,7 +18,9 @@ _MARKUP = re.compile(
 def leaderboard(result: Result) -> str:
     """The answer goes first, since MLflow folds all but the first lines of a description."""
     blocks = leaderboard_blocks(result)
-    return markdown(sorted(blocks, key=lambda block: not isinstance(block, Answer)))
+    answer = [block for block in blocks if isinstance(block, Answer)]
+    rest = [block for block in blocks if not isinstance(block, Answer)]
+    return markdown([*answer, *rest])
 
 
 def markdown(blocks: Iterable[Block]) -> str:
@@ -42,5 +44,5 @@ def _block(block: Block) -> str:
 
 
 def _escaped(text: Cell) -> str:
-    """Character references, because renderers disagree on what a backslash escapes."""
+    """Escape with character references, since renderers disagree on what a backslash escapes."""
     return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", printable(str(text)))

@@ -30,8 +30,8 @@ def report_page(result: Result) -> str:
     metrics, plots = list(result.about.metrics), plots_for(scores)
     other_metrics = [name for name in metrics if name != scores.metric]
 
-    def charts(*kinds: str) -> list[Part]:
-        found = [each for kind in kinds if kind in plots for each in plots[kind](result, scores)]
+    def charts(*names: str) -> list[Part]:
+        found = [each for name in names if name in plots for each in plots[name](result, scores)]
         return [Charts(found)] if found else []
 
     def explained(note: Block, *parts: Part) -> list[Part]:

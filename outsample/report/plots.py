@@ -12,7 +12,7 @@ Plot = Callable[[Result, Scores], Iterator[Chart]]
 
 
 def plots_for(scores: Scores) -> dict[str, Plot]:
-    """Those that suit the task. Each gives no chart if it has nothing to show."""
+    """The plots that suit the task. A plot with nothing to show yields no chart."""
     plots: dict[str, Plot] = {
         "estimates": estimate_charts.estimates,
         "spread": estimate_charts.spread,

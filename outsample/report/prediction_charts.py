@@ -30,16 +30,18 @@ _DIAGONAL = Line.segments(0, 0, 1, 1, GREY, width=1, dashed=True)
 
 
 def confusion(result: Result, scores: Scores) -> Iterator[Chart]:
-    """Shaded by the share of the actual class. Past `_CLASSES_SHOWN`, the rarest are joined."""
+    """A cell's shade is its share of the actual class. Rare classes share "all others"."""
     best, classes = scores.ranking[0], result.about.data.classes
     table = predictions(result, scores, best)
     actual, predicted = codes(result, table["actual"]), codes(result, table["predicted"])
     shown = _commonest(actual, len(classes))
-    names = [str(classes[k]) for k in shown] + ["all others"] * (len(shown) < len(classes))
-    place = np.full(len(classes), len(shown))
-    place[shown] = np.arange(len(shown))
+    names = [str(classes[k]) for k in shown]
+    if len(shown) < len(classes):
+        names.append("all others")
+    position = np.full(len(classes), len(shown))
+    position[shown] = np.arange(len(shown))
     size = len(names)
-    counts = np.bincount(place[actual] * size + place[predicted], minlength=size**2)
+    counts = np.bincount(position[actual] * size + position[predicted], minlength=size**2)
     counts = counts.reshape(size, size)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     cells = []
@@ -56,14 +58,15 @@ def confusion(result: Result, scores: Scores) -> Iterator[Chart]:
 
 
 def roc(result: Result, scores: Scores) -> Iterator[Chart]:
-    """Two classes have a curve per model. More have one per class, for the best model."""
+    """With two classes, a curve per model. With more, the best model's curve for each class."""
     data, best = result.about.data, scores.ranking[0]
     curves: dict[str, tuple[Array, Floats]] = {}
     if len(data.classes) == 2:
         title, legend = f'ROC for "{data.positive}"', scores.colours
         for model in scores.contenders:
             table = predictions(result, scores, model)
-            sign = 1 if data.positive == data.classes[1] else -1  # a score is for the second class
+            # As in scikit-learn, a high decision score favours the second class.
+            sign = 1 if data.positive == data.classes[1] else -1
             score = (sign * table["score"]).fillna(table[f"proba_{data.positive}"])
             curves[model] = np.asarray(table["actual"] == data.positive), np.asarray(score)
     else:
@@ -73,14 +76,14 @@ def roc(result: Result, scores: Scores) -> Iterator[Chart]:
             curves[str(data.classes[k])] = actual == k, proba[:, k]
         title, legend = f"ROC of {best}, each class against the rest", colours(list(curves))
     points = {name: found for name, each in curves.items() if (found := roc_points(*each))}
-    named = len(data.classes) == 2 or len(curves) <= len(PALETTE)
+    has_legend = len(data.classes) == 2 or len(curves) <= len(PALETTE)
     lines = [
-        Line(*xy, legend[name], 2) if named else Line(*xy, scores.colours[best], 1, 0.5)
+        Line(*xy, legend[name], 2) if has_legend else Line(*xy, scores.colours[best], 1, 0.5)
         for name, xy in reversed(points.items())
     ]
     if lines:
         x, y = _unit_axis("false positive rate"), _unit_axis("true positive rate")
-        legend = {name: legend[name] for name in points if named}
+        legend = {name: legend[name] for name in points} if has_legend else {}
         yield Chart(title, x, y, [_DIAGONAL, *lines], legend, _SQUARE)
 
 
@@ -92,7 +95,8 @@ def roc_points(positive: Array, score: Floats) -> tuple[Floats, Floats] | None:
     hits = np.r_[0, np.cumsum(positive[order])[last_of_ties]]
     false_alarms = np.r_[0, last_of_ties + 1] - hits
     x, y = false_alarms / false_alarms[-1], hits / hits[-1]
-    # Thinned along the curve, not by rows, or a rare class's steep start would be lost.
+    # Points are thinned by distance along the curve. Thinning by rows would lose the steep start
+    # of a rare class's curve.
     step = np.floor((x + y) * 200)
     edge = step[1:] != step[:-1]
     kept = np.r_[True, edge] | np.r_[edge, True]
@@ -100,7 +104,7 @@ def roc_points(positive: Array, score: Floats) -> tuple[Floats, Floats] | None:
 
 
 def calibration(result: Result, scores: Scores) -> Iterator[Chart]:
-    """Of the positive class's probability; with more classes, of the likeliest class's."""
+    """How well the positive class's probability is calibrated, or else the likeliest class's."""
     data, marks, legend = result.about.data, list[Mark]([_DIAGONAL]), {}
     for model in scores.contenders:
         table = predictions(result, scores, model)
@@ -108,10 +112,9 @@ def calibration(result: Result, scores: Scores) -> Iterator[Chart]:
         if table.empty or np.isnan(proba).any():
             continue
         k = data.classes.index(data.positive) if len(data.classes) == 2 else proba.argmax(axis=1)
-        said, came_true = proba[np.arange(len(table)), k], codes(result, table["actual"]) == k
-        points = calibration_points(
-            came_true, said, int(np.clip(table["row"].nunique() // 15, 2, 10))
-        )
+        came_true = codes(result, table["actual"]) == k
+        bins = int(np.clip(table["row"].nunique() // 15, 2, 10))
+        points = calibration_points(came_true, proba[np.arange(len(table)), k], bins)
         legend[model] = colour = scores.colours[model]
         marks += [Line(*points, colour), Dots(*points, colour, 3)]
     if legend:
@@ -120,18 +123,22 @@ def calibration(result: Result, scores: Scores) -> Iterator[Chart]:
         yield Chart(f"Calibration for {subject}", x, y, marks, legend, _SQUARE)
 
 
-def calibration_points(came_true: Array, said: Floats, bins: int) -> tuple[Floats, Floats]:
-    """Bins of equal counts. Those that would lie on top of each other are joined."""
+def calibration_points(came_true: Array, proba: Floats, bins: int) -> tuple[Floats, Floats]:
+    """The mean probability and the share that came true, in bins of equally many rows."""
 
-    def means(place: Array, values: Array) -> Floats:
-        return np.asarray(np.bincount(place, values) / np.maximum(np.bincount(place), 1))[place]
+    def bin_means(bin_of: Array, values: Array) -> Floats:
+        """For each row, the mean of the values in its bin."""
+        return np.asarray(np.bincount(bin_of, values) / np.maximum(np.bincount(bin_of), 1))[bin_of]
 
-    place = bins * np.searchsorted(np.sort(said), said) // len(said)
-    # A model that says only 0 or 1 has ties that span bins. The top value keeps its own point.
-    place[said == said.max()] += place.max() < bins - 1
-    place = (means(place, said) * 25).round().astype(np.intp)
-    first = np.unique(place, return_index=True)[1]
-    return means(place, said)[first], means(place, came_true)[first]
+    bin_of = bins * np.searchsorted(np.sort(proba), proba) // len(proba)
+    # Ties can span bins, as when a model predicts only 0 or 1. If that leaves the last bin empty,
+    # the highest probability moves up a bin, so that it gets a point of its own.
+    if bin_of.max() < bins - 1:
+        bin_of[proba == proba.max()] += 1
+    # Bins whose points would be drawn on top of each other are joined.
+    bin_of = (bin_means(bin_of, proba) * 25).round().astype(np.intp)
+    first = np.unique(bin_of, return_index=True)[1]
+    return bin_means(bin_of, proba)[first], bin_means(bin_of, came_true)[first]
 
 
 def residuals(result: Result, scores: Scores) -> Iterator[Chart]:
@@ -141,7 +148,7 @@ def residuals(result: Result, scores: Scores) -> Iterator[Chart]:
     residual = actual - predicted
     # The extremes are always drawn: they are what one looks at residuals for.
     drawn = np.union1d(thinned(len(table), _DOTS), [residual.argmin(), residual.argmax()])
-    sample = f" ({len(drawn):,} drawn)" if len(drawn) < len(table) else ""
+    note = f" ({len(drawn):,} drawn)" if len(drawn) < len(table) else ""
 
     def dots(y: Floats) -> Dots:
         return Dots(predicted[drawn], y[drawn], colour, 2.5, 0.3 if len(drawn) > 300 else 0.7)
@@ -149,10 +156,10 @@ def residuals(result: Result, scores: Scores) -> Iterator[Chart]:
     x = number_axis("predicted", predicted[drawn])
     y = number_axis("actual", actual[drawn], [x.low, x.high])
     equal = Line.segments(x.low, x.low, x.high, x.high, GREY, dashed=True)
-    yield Chart(f"Predictions of {best}{sample}", x, y, [equal, dots(actual)], height=_SQUARE)
+    yield Chart(f"Predictions of {best}{note}", x, y, [equal, dots(actual)], height=_SQUARE)
     y = number_axis("actual minus predicted", residual, 0)
     zero = Line.segments(x.low, 0, x.high, 0, GREY, dashed=True)
-    yield Chart(f"Residuals of {best}{sample}", x, y, [zero, dots(residual)], height=_SQUARE)
+    yield Chart(f"Residuals of {best}{note}", x, y, [zero, dots(residual)], height=_SQUARE)
 
 
 def _commonest(actual: Array, classes: int) -> Array:
@@ -165,8 +172,10 @@ def _cell_text(count: int, share: float, classes: int) -> str:
         return f"{count:,} ({share:.0%})"
     if classes <= 6:
         return f"{count:,}"
-    return f"{count / 1000:.0f}k" if count > 9999 else str(count or "")
+    if count == 0:
+        return ""
+    return f"{count / 1000:.0f}k" if count > 9999 else str(count)
 
 
-def _unit_axis(label: str) -> Axis:
-    return number_axis(label, [0, 1])
+def _unit_axis(title: str) -> Axis:
+    return number_axis(title, [0, 1])

@@ -26,8 +26,8 @@ def class_charts(result: Result, scores: Scores) -> Iterator[Chart]:
             for size, top, colour in zip(sizes, ends, legend.values(), strict=True)
             if size
         ]
-        label = "split" + (f" (the first {len(drawn)})" if len(drawn) < len(counts) else "")
-        x = number_axis(label, drawn.index - 0.5, drawn.index + 0.5, whole=True)
+        axis_title = f"split (the first {len(drawn)})" if len(drawn) < len(counts) else "split"
+        x = number_axis(axis_title, drawn.index - 0.5, drawn.index + 0.5, whole=True)
         y = number_axis("test rows", tops, 0, whole=True)
         if len(counts) > 1:
             yield Chart(f"Classes in each split of {method}", x, y, bars, legend, 160)
@@ -71,9 +71,14 @@ def _summary(counts: pd.Series, *names: str) -> list[Cell]:
 
 
 def _class_counts(result: Result, scores: Scores) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Splits by classes. Under leave-one-out of single rows there is nothing to count."""
+    """For each method, its test rows counted by split (the index) and class (the columns).
+
+    Leave-one-out is left out, since each of its splits tests a single row.
+    """
     data = result.about.data
-    for model, method in _witnesses(scores) if data.classes else ():
+    if not data.classes:
+        return
+    for model, method in _most_complete_models(scores):
         if not scores.tests_single_rows(method):
             table = own_rows(result.predictions, model, method)
             counts = table.groupby(["split", "actual"]).size().unstack(fill_value=0)
@@ -82,12 +87,15 @@ def _class_counts(result: Result, scores: Scores) -> Iterator[tuple[str, pd.Data
 
 
 def _times_tested(result: Result, scores: Scores) -> Iterator[tuple[str, pd.Series]]:
-    for model, method in _witnesses(scores):
+    for model, method in _most_complete_models(scores):
         yield method, own_rows(result.rows, model, method)["tested"]
 
 
-def _witnesses(scores: Scores) -> Iterator[tuple[str, str]]:
-    """All models meet the same splits. The one that failed least has seen most of them."""
+def _most_complete_models(scores: Scores) -> Iterator[tuple[str, str]]:
+    """For each resampling method, the model with the fewest failed fits, and that method.
+
+    All models share the splits, so that model's predictions describe the most splits.
+    """
     for method, summary in scores.about.methods.items():
         if summary.kind not in ("apparent", "test"):
             failed = {m: scores.headline[m, method, scores.metric].failed for m in scores.models}

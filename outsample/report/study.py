@@ -11,9 +11,9 @@ from outsample.study.trials import StudyResult
 
 
 def study_blocks(result: StudyResult) -> Iterator[Block]:
-    about, design = result.about, result.about.config["study"]
+    about, study = result.about, result.about.config["study"]
     yield Paragraph(
-        f"{about.data.source}: {count(design['repeats'], 'sample')} of {design['sample_size']:,} "
+        f"{about.data.source}: {count(study['repeats'], 'sample')} of {study['sample_size']:,} "
         f"rows out of {result.table_rows:,}. The truth for each is its model's score on the rest."
     )
     for (model, metric), rows in result.summary.groupby(["model", "metric"], sort=False):
@@ -40,8 +40,8 @@ def _section(result: StudyResult, rows: pd.DataFrame, has_unit: bool) -> Iterato
         ["method", "bias", "sd", "rmse", "covers", "fits"],
         [
             [
-                row.name + f" ({row.samples} of {repeats})" * (row.samples < repeats),
-                "+" * (row.bias > 0) + show(row.bias),
+                f"{row.name} ({row.samples} of {repeats})" if row.samples < repeats else row.name,
+                f"+{show(row.bias)}" if row.bias > 0 else show(row.bias),
                 show(row.sd),
                 show(row.rmse),
                 NO_VALUE if pd.isna(row.coverage) else f"{row.coverage:.0%}",
@@ -50,14 +50,15 @@ def _section(result: StudyResult, rows: pd.DataFrame, has_unit: bool) -> Iterato
             for row in rows.itertuples()
         ],
     )
-    closest, fairest, steadiest = (
+    closest, least_biased, least_variable = (
         rows.loc[rows[column].abs().idxmin()] for column in ("rmse", "bias", "sd")
     )
     yield Answer(
         [
             f"Closest to the truth, which averages {show(closest['truth'])}: {closest['name']}.",
-            f"Least biased: {fairest['name']}, but biases within {show(2 * fairest['bias_se'])} of "
-            "zero are noise.",
-            f"Least variable: {steadiest['name']}, with a bias of {show(steadiest['bias'])}.",
+            f"Least biased: {least_biased['name']}, but biases within "
+            f"{show(2 * least_biased['bias_se'])} of zero are noise.",
+            f"Least variable: {least_variable['name']}, with a bias of "
+            f"{show(least_variable['bias'])}.",
         ]
     )

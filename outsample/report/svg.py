@@ -9,20 +9,21 @@ from rich.cells import cell_len
 
 from outsample.core.arrays import Floats
 from outsample.core.text import printable, shortened
-from outsample.report.chart import GREY, GRID, INK, Box, Chart, Dots, Line, Mark, label_text
+from outsample.report.chart import GREY, GRID, INK, Box, Chart, Dots, Line, Mark, short_name
 
-_LETTER, _LINE = 6.7, 17  # the room that text takes, in pixels
+_LETTER_WIDTH, _LINE_HEIGHT = 6.7, 17  # pixels
 
 
 def svg(chart: Chart) -> str:
-    frame = _Frame(chart)
-    legend = list(_legend(chart, frame))
-    height = frame.bottom + 44 + (legend[-1][0] + 1 if legend else 0) * _LINE
+    area = _PlotArea(chart)
+    legend = list(_legend(chart, area))
+    legend_lines = len({line for line, _ in legend})
+    height = area.bottom + 44 + legend_lines * _LINE_HEIGHT
     title = shortened(printable(chart.title), int(chart.width / 7))
     parts = [
         _text(0, 10, title, "start", 'font-weight="600"'),
-        *_axes(chart, frame),
-        *(_mark(mark, frame) for mark in chart.marks),
+        *_axes(chart, area),
+        *(_mark(mark, area) for mark in chart.marks),
         *(entry for _, entry in legend),
     ]
     return (
@@ -31,13 +32,13 @@ def svg(chart: Chart) -> str:
     )
 
 
-class _Frame:
-    """The plotting area, and the way from data to pixels."""
+class _PlotArea:
+    """The plotting area, and the mapping from data coordinates to pixels."""
 
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
         widest = max(map(cell_len, chart.y.ticks.values()), default=0)
-        self.left = widest * _LETTER + 10 + (_LINE + 2 if chart.y.label else 0)
+        self.left = widest * _LETTER_WIDTH + 10 + (_LINE_HEIGHT + 2 if chart.y.title else 0)
         self.right, self.top = chart.width - 22.0, 26.0
         self.bottom = self.top + chart.height
 
@@ -52,42 +53,43 @@ class _Frame:
         return np.asarray(self.bottom - share * self._chart.height)
 
 
-def _axes(chart: Chart, frame: _Frame) -> Iterator[str]:
-    left, right, top, bottom = frame.left, frame.right, frame.top, frame.bottom
-    free = -np.inf  # from here on, a number does not run into the one before it
-    for x, text in zip(frame.x(list(chart.x.ticks)), chart.x.ticks.values(), strict=True):
-        half = cell_len(text) * _LETTER / 2 + 4
-        if x - half >= free or not chart.x.grid:
+def _axes(chart: Chart, area: _PlotArea) -> Iterator[str]:
+    left, right, top, bottom = area.left, area.right, area.top, area.bottom
+    # A tick's number is left out if it would overlap the previous one.
+    previous_end = -np.inf
+    for x, text in zip(area.x(list(chart.x.ticks)), chart.x.ticks.values(), strict=True):
+        half = cell_len(text) * _LETTER_WIDTH / 2 + 4
+        if x - half >= previous_end or not chart.x.grid:
             yield _text(min(x, chart.width - half), bottom + 12, text)
-            free = x + half
+            previous_end = x + half
         if chart.x.grid:
             yield f'<path d="M{x:.1f} {top}V{bottom}" stroke="{GRID}"/>'
-    for y, text in zip(frame.y(list(chart.y.ticks)), chart.y.ticks.values(), strict=True):
+    for y, text in zip(area.y(list(chart.y.ticks)), chart.y.ticks.values(), strict=True):
         yield _text(left - 6, y, text, "end")
         if chart.y.grid:
             yield f'<path d="M{left:.1f} {y:.1f}H{right}" stroke="{GRID}"/>'
     yield f'<path d="M{left:.1f} {top}V{bottom}H{right}" fill="none" stroke="{GREY}"/>'
-    yield _text((left + right) / 2, bottom + 30, chart.x.label)
-    yield _text(-(top + bottom) / 2, 8, chart.y.label, more='transform="rotate(-90)"')
+    yield _text((left + right) / 2, bottom + 30, chart.x.title)
+    yield _text(-(top + bottom) / 2, 8, chart.y.title, attributes='transform="rotate(-90)"')
 
 
-def _legend(chart: Chart, frame: _Frame) -> Iterator[tuple[int, str]]:
-    """Each entry, with the number of its line."""
-    line, x = 0, frame.left
-    for label, colour in chart.legend.items():
-        width = cell_len(label_text(label)) * _LETTER + 26
-        if x + width > chart.width and x > frame.left:
-            line, x = line + 1, frame.left
-        y = frame.bottom + 50 + line * _LINE
+def _legend(chart: Chart, area: _PlotArea) -> Iterator[tuple[int, str]]:
+    """Each entry's line number in the legend, and its SVG."""
+    line, x = 0, area.left
+    for name, colour in chart.legend.items():
+        width = cell_len(short_name(name)) * _LETTER_WIDTH + 26
+        if x + width > chart.width and x > area.left:
+            line, x = line + 1, area.left
+        y = area.bottom + 50 + line * _LINE_HEIGHT
         dot = f'<circle cx="{x + 5:.1f}" cy="{y}" r="5" fill="{colour}"/>'
-        yield line, dot + _text(x + 14, y, label_text(label), "start")
+        yield line, dot + _text(x + 14, y, short_name(name), "start")
         x += width
 
 
-def _mark(mark: Mark, frame: _Frame) -> str:
+def _mark(mark: Mark, area: _PlotArea) -> str:
     match mark:
         case Line():
-            x, y = frame.x(mark.x), frame.y(mark.y)
+            x, y = area.x(mark.x), area.y(mark.y)
             drawn = np.isfinite(x + y)
             moves = np.where(np.r_[False, drawn][:-1], "L", "M")[drawn]
             path = "".join(map("{}{:.1f} {:.1f}".format, moves, x[drawn], y[drawn]))
@@ -97,13 +99,13 @@ def _mark(mark: Mark, frame: _Frame) -> str:
                 f'stroke-width="{mark.width}" opacity="{mark.opacity}"{dashes}/>'
             )
         case Dots():
-            x, y = np.atleast_1d(frame.x(mark.x), frame.y(mark.y))
+            x, y = np.atleast_1d(area.x(mark.x), area.y(mark.y))
             drawn = np.isfinite(x + y)
             dot = f'<circle cx="{{:.1f}}" cy="{{:.1f}}" r="{mark.radius}"/>'
             dots = "".join(map(dot.format, x[drawn], y[drawn]))
             return f'<g fill="{mark.colour}" fill-opacity="{mark.opacity}">{dots}</g>'
         case Box():
-            (x0, x1), (y0, y1) = frame.x([mark.x0, mark.x1]), frame.y([mark.y0, mark.y1])
+            (x0, x1), (y0, y1) = area.x([mark.x0, mark.x1]), area.y([mark.y0, mark.y1])
             return (
                 f'<path d="M{x0:.1f} {y0:.1f}H{x1:.1f}V{y1:.1f}H{x0:.1f}z" fill="{mark.colour}" '
                 f'opacity="{mark.opacity:.2f}"/>'
@@ -111,9 +113,9 @@ def _mark(mark: Mark, frame: _Frame) -> str:
 
 
 def _text(
-    x: float, y: float, text: str, anchor: str = "middle", more: str = "", colour: str = INK
+    x: float, y: float, text: str, anchor: str = "middle", attributes: str = "", colour: str = INK
 ) -> str:
     if not text:
         return ""
     place = f'x="{x:.1f}" y="{y:.1f}" dy=".35em" text-anchor="{anchor}"'
-    return f'<text {place} fill="{colour}" {more}>{escape(printable(text))}</text>'
+    return f'<text {place} fill="{colour}" {attributes}>{escape(printable(text))}</text>'

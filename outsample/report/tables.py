@@ -20,10 +20,10 @@ def estimates(scores: Scores) -> Iterator[Block]:
     """One model has a row per method. Several have a table per method, best first."""
     about = scores.about
 
-    def line(label: str, model: str, method: str) -> list[Cell]:
-        return [label, *(scores.figure(scores.headline[model, method, m]) for m in about.metrics)]
+    def line(name: str, model: str, method: str) -> list[Cell]:
+        return [name, *(scores.figure(scores.headline[model, method, m]) for m in about.metrics)]
 
-    if len(about.models) == 1 < len(about.methods):
+    if len(about.models) == 1 and len(about.methods) > 1:
         (model,) = about.models
         yield Heading(f"{model}, by method")
         rows = [line(method, model, method) for method in about.methods]
@@ -40,7 +40,7 @@ def estimates(scores: Scores) -> Iterator[Block]:
 def differences(
     scores: Scores, comparisons: pd.DataFrame, metrics: Sequence[str]
 ) -> Iterator[Block]:
-    """Every pair. Among many models, only the best one's pairs."""
+    """A row for every pair of models, or only for the best model's pairs if there are many."""
     pairs = comparisons[comparisons["metric"].isin(metrics)]
     if len(scores.models) > _MODELS_IN_ALL_PAIRS:
         pairs = pairs[pairs["model"] == scores.models[0]]
@@ -54,7 +54,13 @@ def differences(
         rows.append([pair.metric, pair.method, pair.model, pair.other, difference, verdict])
     if rows:
         header = ["metric", "method", "model", "other", "difference", "verdict"]
-        start = 0 if len(metrics) > 1 else 1 if len(scores.about.methods) > 1 else 2
+        # Leading columns that would hold a single value are left out.
+        if len(metrics) > 1:
+            start = header.index("metric")
+        elif len(scores.about.methods) > 1:
+            start = header.index("method")
+        else:
+            start = header.index("model")
         yield Heading(f"Model minus other, in {listed(metrics)}")
         yield Table(header[start:], [row[start:] for row in rows], keys=4 - start)
 
@@ -66,7 +72,8 @@ def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
         if row.method in scores.methods_of("bootstrap") and row.metric in metrics and has_estimate:
             text = scores.formats[row.metric](row.value) + ("*" if row.headline else "")
             rules.setdefault((row.model, row.method, row.metric), {})[row.rule] = Number(text)
-    rules = {key: cells for key, cells in rules.items() if len(cells) > 1}  # a scorer has one
+    # A scorer has only one rule, so there is nothing to compare it with.
+    rules = {key: cells for key, cells in rules.items() if len(cells) > 1}
     yield from _titled(
         scores,
         "Bootstrap rules{} (* is the headline)",
@@ -76,9 +83,9 @@ def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
 
 
 def spread_values(scores: Scores, table: pd.DataFrame) -> dict[tuple[str, str, str], list[float]]:
-    """`table` is `Result.spread`.
+    """The values of `table`, which is `Result.spread`, by model, method and metric.
 
-    One split has no spread, and neither have test sets that are too small for the metric.
+    A method is left out if it has one split, or if its test sets are too small to be scored singly.
     """
     by_split = {(r.model, r.method, r.metric) for r in scores.rows if r.rule in ("mean", "oob")}
     return {
@@ -111,7 +118,7 @@ def train_scores(scores: Scores, splits: pd.DataFrame, metrics: Sequence[str]) -
 
 
 def tuning(scores: Scores, splits: pd.DataFrame) -> Iterator[Block]:
-    """The choice that was made most often under the method that ranks."""
+    """The parameters that tuning chose most often, under the method that ranks the models."""
     items = []
     for model in (model for model in scores.models if scores.about.models[model].tune):
         own = own_rows(splits, model, scores.method)
@@ -135,19 +142,37 @@ def findings(table: pd.DataFrame) -> Iterator[Block]:
 
 
 def _titled(scores: Scores, title: str, header: Sequence[str], rows: Rows) -> Iterator[Block]:
-    """A table, best model first. What all its rows share goes into the title, at its braces."""
+    """A table with the best model first, under a title.
+
+    A metric, method or model that all rows share gets no column. It replaces the `{}` in `title`.
+    """
     if not rows:
         return
-    orders = scores.models, list(scores.about.methods), list(scores.about.metrics)
-    keys = sorted(rows, key=lambda key: [orders[i].index(key[i]) for i in (2, 1, 0)])
-    varies = [i for i in (2, 1, 0) if len({key[i] for key in keys}) > 1] or [0]
-    model, method, metric = keys[0]
-    shared = {2: f" of {metric}", 0: f" for {model}", 1: f" under {method}"}
-    obvious = {0: len(orders[0]) == 1, 1: len(orders[1]) == 1 or method in title.lower(), 2: False}
-    named = [text for i, text in shared.items() if i not in varies and not obvious[i]]
-    yield Heading(title.format("".join(named)))
+    metrics, methods = list(scores.about.metrics), list(scores.about.methods)
+
+    def order(key: tuple[str, str, str]) -> tuple[int, int, int]:
+        model, method, metric = key
+        return metrics.index(metric), methods.index(method), scores.models.index(model)
+
+    keys = sorted(rows, key=order)
+    names = [{"metric": metric, "method": method, "model": model} for model, method, metric in keys]
+    first = names[0]
+    columns = [column for column in first if any(row[column] != first[column] for row in names)]
+    if not columns:
+        columns = ["model"]
+    shared = ""
+    if "metric" not in columns:
+        shared += f" of {first['metric']}"
+    if "model" not in columns and len(scores.models) > 1:
+        shared += f" for {first['model']}"
+    if "method" not in columns and len(methods) > 1 and first["method"] not in title.lower():
+        shared += f" under {first['method']}"
+    yield Heading(title.format(shared))
     yield Table(
-        [*(("model", "method", "metric")[i] for i in varies), *header],
-        [[*(key[i] for i in varies), *rows[key]] for key in keys],
-        keys=len(varies),
+        [*columns, *header],
+        [
+            [*(row[column] for column in columns), *rows[key]]
+            for row, key in zip(names, keys, strict=True)
+        ],
+        keys=len(columns),
     )

@@ -43,15 +43,15 @@ def plain_text(blocks: Iterable[Block], width: int = 80) -> str:
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # Rich would exit by itself
+        raise BrokenPipeError  # instead of Rich's own exit, so that the caller decides
 
 
 def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Text]:
     def wrapped(text: Text, indent: str = "") -> Iterator[Text]:
         fits = text.cell_len <= width
-        for number, line in enumerate([text] if fits else text.wrap(console, width - len(indent))):
+        for index, line in enumerate([text] if fits else text.wrap(console, width - len(indent))):
             line.rstrip()
-            yield Text(indent if number else "") + line
+            yield Text(indent if index > 0 else "") + line
 
     previous = None
     for block in blocks:
@@ -66,8 +66,8 @@ def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Te
             case Remark(text):
                 yield from wrapped(_text(text, "dim"))
             case Answer(sentences):
-                for number, sentence in enumerate(sentences):
-                    yield from wrapped(_text(sentence, "" if number else "bold"), _GAP)
+                for index, sentence in enumerate(sentences):
+                    yield from wrapped(_text(sentence, "bold" if index == 0 else ""), _GAP)
             case Terms(items):
                 for term, text in items:
                     yield from wrapped(_text(term, "cyan") + _text(f": {text}"), _GAP)
@@ -80,7 +80,10 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def _table(table: Table, width: int) -> Iterator[Text]:
-    """Remarks go beside their figures if all fits, else below. What is still too wide wraps."""
+    """Remarks go beside their numbers if the table then fits, and below them otherwise.
+
+    A table that is still too wide is cut into several, each of which repeats the key columns.
+    """
     cells = list(zip(table.header, *table.rows, strict=True))
     columns = [_column(each, width // 3, stacked=False) for each in cells]
     if _width(columns) > width:

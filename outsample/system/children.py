@@ -1,7 +1,7 @@
 """Child processes that cannot outlive this one, even if it is killed.
 
-A small guard process stands between the two. It reads a pipe that only this process holds open, so
-the end of the pipe is the end of this process, however that came about.
+A small guard process stands between the two. It reads a pipe that only this process holds open.
+The pipe closes when this process ends, for whatever reason, and the guard then stops the child.
 """
 
 import os
@@ -19,7 +19,10 @@ _SECONDS_TO_STOP = 7
 
 
 def python_module(name: str, *arguments: object) -> list[str]:
-    """-P keeps the user's folder off the path, where it could hide a library's module."""
+    """The command that runs a module.
+
+    -P keeps the working directory off `sys.path`, where a user's file could hide a library.
+    """
     return [sys.executable, "-P", "-m", name, *map(str, arguments)]
 
 
@@ -33,7 +36,7 @@ def child(
         stdin=subprocess.PIPE,
         env={**os.environ, **(env or {})},
         text=True,
-        # Ctrl-C reaches this process alone, which may still need the child while it winds up.
+        # Keeps Ctrl-C from the child, which this process may still need while it cleans up.
         start_new_session=True,
         **options,
     ) as guard:
@@ -47,25 +50,26 @@ def child(
 
 def _guard(command: Sequence[str]) -> int:
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a reader sees the end when the command ends
-    over = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: over.set())
+    # The guard gives up its copy of stdout, so that a reader gets EOF when the command ends.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
 
-    def end_after(wait: Any) -> None:
+    def stop_after(wait: Any) -> None:
         wait()
-        over.set()
+        stop.set()
 
     for wait in (lambda: os.read(0, 1), process.wait):
-        threading.Thread(target=end_after, args=[wait], daemon=True).start()
-    over.wait()
+        threading.Thread(target=stop_after, args=[wait], daemon=True).start()
+    stop.wait()
 
-    family = psutil.Process().children(recursive=True)
+    descendants = psutil.Process().children(recursive=True)
     process.terminate()
     with suppress(subprocess.TimeoutExpired):
         process.wait(_SECONDS_TO_STOP)
-    for member in {*family, *psutil.Process().children(recursive=True)}:
+    for descendant in {*descendants, *psutil.Process().children(recursive=True)}:
         with suppress(psutil.NoSuchProcess):
-            member.kill()
+            descendant.kill()
     return process.wait()
 
 

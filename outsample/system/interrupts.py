@@ -14,9 +14,9 @@ T = TypeVar("T")
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SECONDS_TO_UNWIND = 5
-_SECONDS_FOR_LAST_STEPS = 3
+_SECONDS_TO_CLEAN_UP = 3
 
-_last_steps: list[Callable[[], object]] = []
+_cleanups: list[Callable[[], object]] = []
 
 
 class Interrupted(KeyboardInterrupt):
@@ -30,7 +30,7 @@ def prompt_exit() -> Iterator[None]:
     """Raise Interrupted on either signal, and end the process if that does not unwind in time.
 
     Python runs signal handlers between bytecodes, which a long fit in C may not reach for minutes.
-    The wake-up socket is written at once.
+    The wake-up socket is written as soon as the signal arrives, so a thread watches that.
     """
 
     def interrupt(number: int, frame: object) -> None:
@@ -51,18 +51,18 @@ def prompt_exit() -> Iterator[None]:
 
 
 @contextmanager
-def when_interrupted(step: Callable[[], object]) -> Iterator[None]:
-    """Take this step if the block is interrupted, whether or not it gets to unwind."""
-    _last_steps.append(step)
+def when_interrupted(cleanup: Callable[[], object]) -> Iterator[None]:
+    """Call `cleanup` if the block is interrupted, even if the process must exit inside it."""
+    _cleanups.append(cleanup)
     try:
         yield
-    except Exception:
+    except Exception:  # an ordinary error is not an interruption
         raise
     except BaseException:
-        _attempt(step)
+        _attempt(cleanup)
         raise
     finally:
-        _last_steps.remove(step)
+        _cleanups.remove(cleanup)
 
 
 def within(seconds: float | None, call: Callable[[], T]) -> T:
@@ -79,9 +79,14 @@ def within(seconds: float | None, call: Callable[[], T]) -> T:
     return outcome.result(seconds)
 
 
-def _attempt(step: Callable[[], object]) -> None:
+def _attempt(cleanup: Callable[[], object]) -> None:
     with suppress(Exception):
-        within(_SECONDS_FOR_LAST_STEPS, step)
+        within(_SECONDS_TO_CLEAN_UP, cleanup)
+
+
+def _run_cleanups() -> None:
+    for cleanup in reversed(_cleanups):
+        cleanup()
 
 
 def _watch(reader: socket.socket) -> None:
@@ -89,5 +94,5 @@ def _watch(reader: socket.socket) -> None:
         while received := reader.recv(1):
             if received[0] in _SIGNALS:
                 threading.Event().wait(_SECONDS_TO_UNWIND)
-                _attempt(lambda: [step() for step in reversed(_last_steps)])
+                _attempt(_run_cleanups)
                 os._exit(Interrupted(received[0]).exit_code)

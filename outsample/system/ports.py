@@ -8,7 +8,7 @@ HOST = "127.0.0.1"
 
 
 def free_port(port: int = 0) -> int:
-    """The port if it can be listened on, or with 0 any such port."""
+    """Return `port` if it is free, and raise otherwise. Port 0 asks the system for a free one."""
     try:
         with socket.create_server((HOST, port)) as listener:
             return int(listener.getsockname()[1])

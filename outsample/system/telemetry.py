@@ -4,7 +4,7 @@ import os
 
 
 def switch_off() -> None:
-    """For this process and its children. What the user has set stands."""
+    """Turn telemetry off here and in child processes, except where the user has set a value."""
     os.environ.setdefault("DO_NOT_TRACK", "1")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
