@@ -1,15 +1,20 @@
 """From a file to its text."""
 
 import gzip
+import logging
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from outsample.core.errors import InputError
 
-# With every code page on offer, a Western file with few accents is taken for another script.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Tried in this order, unless a byte-order mark names the encoding.
+_UNMARKED = ["utf-8", "windows-1252"]
+_READ = (*_UNMARKED, "utf-16le", "utf-16be", "utf-32le", "utf-32be")
+
+# It warns of every empty or binary file, for which there is a clearer error.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -29,7 +34,9 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"cannot be read ({cause}). Check the file, or save it again.") from None
     if len(content) > max_bytes:
         raise too_large
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=10).best()
-    if match is None:
+    decoded = UnicodeDammit(content, user_encodings=_UNMARKED)
+    text = decoded.unicode_markup or ""
+    # Any other encoding is the library's guess, which would garble labels without a word.
+    if text and (decoded.original_encoding not in _READ or decoded.contains_replacement_characters):
         raise InputError("this is not UTF-8, UTF-16 or Windows text. Save it as UTF-8.")
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -21,6 +21,12 @@ def test_yaml_1_2_with_defaults_from_the_file(tmp_path, encoding):
     assert config.models["m"].params == {"alpha": 0.001}
 
 
+@pytest.mark.parametrize("name", ["€", "prix_€", "µg", "°C", "£ 5", "年齢"])
+def test_valid_utf_8_is_read_as_utf_8(tmp_path, name):
+    (tmp_path / "c.yaml").write_text(f"data: {{path: t.csv, target: {name}}}", encoding="utf-8")
+    assert read_config(tmp_path / "c.yaml").data.target == name
+
+
 REFUSED = {
     "empty": ("", "expected keys and values"),
     "unclosed": (DATA + "models: [a\n", "invalid YAML at line 3"),
