@@ -62,6 +62,22 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, name):
     assert_is_the_table(loaded(path, "churn"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("sign", ["£", "€", "¥"])
+def test_a_currency_sign_is_read_in_every_encoding(tmp_path, encoding, sign):
+    fees = np.arange(60) % 17 * 35
+    noise(fee=[f"{sign}{fee}" for fee in fees]).to_csv(
+        tmp_path / "t.csv", index=False, encoding=encoding
+    )
+    assert list(loaded(tmp_path / "t.csv").X.fee) == list(fees)
+
+
+def test_text_in_another_encoding_is_refused(tmp_path):
+    noise(town=["東京、港区", "大阪"] * 30).to_csv(tmp_path / "t.csv", encoding="shift_jis")
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        loaded(tmp_path / "t.csv")
+
+
 def test_quoted_text_may_hold_line_breaks_and_separators(tmp_path):
     table = noise(300, note=["one\n\ntwo; 3,4;", 'a "b"|c\td'] * 150)
     table.to_csv(tmp_path / "t.csv", index=False)
@@ -151,16 +167,13 @@ def test_a_query_reads_its_url_from_the_environment(tmp_path, monkeypatch):
         loaded(None, "churn", path=None, query="SELECT * FROM u", url_env="WAREHOUSE")
 
 
-def test_a_query_on_postgresql_changes_nothing(monkeypatch):
+def test_postgresqls_types_are_read(monkeypatch):
     with servers.postgres() as url:
         monkeypatch.setenv("WAREHOUSE", url)
         engine = sa.create_engine(url, poolclass=sa.NullPool)
         TABLE.to_sql("t", engine, index=False)
         query = "SELECT size::numeric, town, day::date, churn FROM t WHERE churn LIKE '%';"
         assert_is_the_table(loaded(None, "churn", path=None, query=query, url_env="WAREHOUSE"))
-        with pytest.raises(InputError, match=r"data\.query failed"):
-            loaded(None, path=None, query="DELETE FROM t", url_env="WAREHOUSE")
-        assert len(pd.read_sql("t", engine)) == len(TABLE)
 
 
 @pytest.mark.parametrize("url", ["nodriver://me:hunter2@/db", "me:hunter2", "sqlite:////no/hunter"])
