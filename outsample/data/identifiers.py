@@ -15,6 +15,7 @@ _WHO = (
 )
 _NAMES_WHO = re.compile(rf"(?:{_WHO})(?: ?(?:id|no|nr|num|nbr|number|code|key|name))?")
 _NAMES_ROW = re.compile(r"unnamed \d+|index|idx|row ?(?:id|names?|no|num|number)?|no|nr|")
+_NAMES_AGE = re.compile(r"\b(?:ages?|âge|alter|edad|età|idade|leeftijd)\b")
 # An id with fewer values than this is a category, such as a region's.
 MANY_IDS = 10
 
@@ -40,12 +41,12 @@ def why_unusable(column: Column) -> Unusable | None:
         return Unusable.CONSTANT
     if _is_written_index(column):
         return Unusable.COUNTER
-    if column.kind == "date" or (column.kind == "number" and not _whole(column)):
+    if column.kind == "date" or (column.kind == "number" and not is_whole(column)):
         return None
     rows = len(column.codes)
     if column.kind == "number" and _counts_rows(column):
         return Unusable.COUNTER
-    if _NAMES_ROW.fullmatch(_words(column.name)) and column.distinct == rows:
+    if _NAMES_ROW.fullmatch(name_words(column.name)) and column.distinct == rows:
         return Unusable.COUNTER if column.kind == "number" else Unusable.ROW_NAMES
     if column.distinct >= min(MANY_IDS, rows) and is_id(column):
         return Unusable.ID
@@ -62,25 +63,28 @@ def is_id(column: Column) -> bool:
     """By its name (customer_id, PatientID, Subject), or by values such as P001 and P002."""
     if column.kind not in ("number", "category"):
         return False
-    words = _words(column.name)
-    if (
-        words.rpartition(" ")[2] in _ID_WORDS
-        or words.startswith("id ")
-        or _NAMES_WHO.fullmatch(words)
-    ):
-        return column.kind == "category" or _whole(column)
+    words = name_words(column.name)
+    if words.rpartition(" ")[2] in _ID_WORDS or words.startswith("id ") or names_who(column):
+        return column.kind == "category" or is_whole(column)
     if column.kind == "number" or column.distinct < 2 * MANY_IDS:
         return False
     stems = {re.sub(r"\d{3,}$", "0", label) for label in _some_labels(column)}
     return len(stems) == 1 and stems != {"0"}  # digits alone are codes, such as postcodes
 
 
-def _words(name: str) -> str:
+def names_who(column: Column) -> bool:
+    """Whether its name is that of a person or the like, as `patient` and `customer_id` are."""
+    return bool(_NAMES_WHO.fullmatch(name_words(column.name)))
+
+
+def name_words(name: str) -> str:
+    """The words of a name, in lower case: "patient id" for PatientID."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
-def _whole(column: Column) -> bool:
-    return not (column.values % 1 > 0).any()
+def is_whole(column: Column) -> bool:
+    # The first rows settle it for most measurements, at no cost on a long table.
+    return not any((values % 1 > 0).any() for values in (column.values[:100], column.values))
 
 
 def _is_written_index(column: Column) -> bool:
@@ -96,10 +100,15 @@ def _counts_rows(column: Column) -> bool:
     numbers = column.values[column.codes >= 0]
     if len(numbers) < 5 or column.distinct < 0.5 * len(column.codes):
         return False
+    if _NAMES_AGE.search(name_words(column.name)):
+        return False
     if abs(np.sum(np.diff(numbers) == 1) - np.sum(np.diff(numbers) == -1)) >= 0.9 * (
         len(numbers) - 1
     ):
         return True
+    # A few dozen ages can all differ, and a counter with gaps would start lower or end higher.
+    if numbers.min() >= 10 and numbers.max() <= 120:
+        return False
     # A counter that was filtered or shuffled. Measurements packed so closely would share values:
     # this is the number of equal pairs to expect, were they drawn evenly from their range.
     ties_expected = len(numbers) ** 2 / (2 * np.ptp(numbers))

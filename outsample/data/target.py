@@ -1,5 +1,6 @@
 """The target: its task, its classes and the positive one."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from outsample.data.names import quoted
 FEW_VALUES = 20
 ROWS_PER_CLASS = 4
 _POSITIVE = ("1", "true", "yes")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,17 +80,31 @@ def _infer_task(numbers: Array, name: str) -> tuple[Task, tuple[Finding, ...]]:
         return "classification", ()
     if len(levels) > FEW_VALUES or not _whole(levels):
         return "regression", ()
-    classes = len(numbers) >= ROWS_PER_CLASS * len(levels)
+    task: Task = "classification"
+    taken_as = "classes. If they are amounts or ratings, set task: regression."
+    if len(numbers) < ROWS_PER_CLASS * len(levels) or _are_counts(numbers):
+        task, taken_as = "regression", "amounts. If they are classes, set task: classification."
     message = (
         f'"{name}" holds only {len(levels)} whole numbers, '
-        f"{levels.min():.0f} to {levels.max():.0f}, "
-        + (
-            "which are taken as classes. If they are amounts or ratings, set task: regression."
-            if classes
-            else "which are taken as amounts. If they are classes, set task: classification."
-        )
+        f"{levels.min():.0f} to {levels.max():.0f}, which are taken as {taken_as}"
     )
-    return "classification" if classes else "regression", (Finding("task_inferred", message, name),)
+    return task, (Finding("task_inferred", message, name),)
+
+
+def _are_counts(numbers: Array) -> bool:
+    """Whether the values run up from about zero and thin out, as numbers of events do."""
+    values, rows = np.unique(numbers, return_counts=True)
+    if len(values) < 4 or values[0] < 0 or np.median(np.diff(values)[: len(values) // 2]) > 1:
+        return False
+    # A short scale that starts higher, such as 3 to 8, holds grades.
+    if values[0] > 1 and len(values) < 10:
+        return False
+    thin = rows[-1] <= max(3, 0.03 * len(numbers)) and rows[-2] <= 0.15 * len(numbers)
+    # Codes of classes rise and fall in any order. The first value is passed over, since many
+    # counts have a peak of their own at zero.
+    tail = rows[1 + rows[1:].argmax() :]
+    rises_again = (np.diff(tail) > 3 * np.sqrt(tail[1:] + tail[:-1])).any()
+    return bool(thin and not rises_again and rows[-2:].mean() <= rows.max() / 3)
 
 
 def _quantities(cells: Array, about: str) -> Floats:
@@ -126,10 +142,18 @@ def _positive(classes: tuple[Any, ...], codes: Array, given: Any) -> int | None:
         return classes.index(given)
     keys = [str(label).casefold().removesuffix(".0") for label in classes]
     if given is None:
-        counts = np.bincount(codes)
-        return next(
-            (keys.index(key) for key in _POSITIVE if key in keys), int(counts[1] <= counts[0])
-        )
+        return _usual_positive(keys, codes)
     if (key := str(given).strip().casefold().removesuffix(".0")) not in keys:
         raise InputError(f'positive: no class "{given}". {suggest(given, classes)}')
     return keys.index(key)
+
+
+def _usual_positive(keys: list[str], codes: Array) -> int:
+    """The larger of two numbers, else the class that says yes, else the rarer."""
+    if all(_NUMBER.fullmatch(key) for key in keys):
+        return int(float(keys[1]) > float(keys[0]))
+    for key in _POSITIVE:
+        if key in keys:
+            return keys.index(key)
+    counts = np.bincount(codes)
+    return int(counts[1] <= counts[0])

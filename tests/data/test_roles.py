@@ -37,6 +37,19 @@ def test_measurements_that_resemble_ids_stay():
     assert loaded(table).features == ["x", "price", "paid", "region_id", "ticked"]
 
 
+@pytest.mark.parametrize(
+    ("name", "ages"),
+    [
+        ("years", np.delete(np.arange(21, 66), [3, 9, 10, 25, 31])[np.arange(40) * 7 % 40]),
+        ("years", np.delete(np.arange(21, 69), np.arange(2, 48, 6))),
+        ("AgeAtEntry", np.arange(40)),
+    ],
+    ids=["shuffled", "sorted", "a life table"],
+)
+def test_ages_that_all_differ_are_no_row_counter(name, ages):
+    assert loaded(noise(40, **{name: ages})).features == ["x", name]
+
+
 def test_rows_without_a_target_are_counted_and_keep_their_number():
     dataset = loaded(noise(6, y=["a", None, "b", "?", "a", "b"], n=range(6)))
     assert (list(dataset.rows), dataset.table_rows, dataset.features) == ([0, 2, 4, 5], 6, ["x"])

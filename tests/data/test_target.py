@@ -14,9 +14,13 @@ from outsample.data.target import encode_target
         ([True, True, False], True),
         (["ill", "well", "well"], "ill"),
         (pd.array([4, 2, 2], dtype="Int64"), 4),
+        ([1, 2, 2], 2),
+        ([2, 4, 4], 4),
+        ([-1, 0, 0], 0),
+        (["9", "10", "10"], "10"),
     ],
 )
-def test_the_positive_class_is_one_true_or_yes_else_the_rarer(values, positive):
+def test_the_positive_class_is_the_larger_number_or_true_or_yes_else_the_rarer(values, positive):
     target = encode_target(pd.Series(values))
     assert [target.classes[code] for code in target.y] == list(values)
     assert target.classes[target.positive] == positive
@@ -34,6 +38,27 @@ def test_few_whole_numbers_are_classes_and_say_so():
     assert not encode_target(ratings, task="regression").classes
     assert not encode_target(ratings + 0.5).classes
     assert not encode_target(pd.Series(np.arange(500) % 50)).classes
+
+
+@pytest.mark.parametrize(
+    ("first", "rows", "amounts"),
+    [
+        (0, [109, 65, 22, 3, 1], True),  # Bortkiewicz's deaths by horse kick
+        (0, [57, 203, 383, 525, 532, 408, 273, 139, 45, 27, 10, 4, 0, 1, 1], True),  # alpha decays
+        (0, [400, 20, 45, 50, 30, 12, 4, 1], True),  # extra zeros
+        (1, [300, 120, 40, 9, 2], True),
+        (0, [80, 80, 80, 2], False),  # one rare class
+        (0, [164, 55, 36, 35, 13], False),
+        (1, [900, 300, 10, 200, 30, 4], False),
+        (3, [10, 53, 681, 638, 199, 18], False),  # grades
+    ],
+)
+def test_counts_with_a_thin_tail_are_amounts(first, rows, amounts):
+    values = pd.Series(np.repeat(first + np.arange(len(rows)), rows))
+    target = encode_target(values)
+    assert (not target.classes) == amounts
+    assert ("taken as amounts" in target.findings[0].message) == amounts
+    assert encode_target(values, task="classification").classes
 
 
 @pytest.mark.parametrize(
