@@ -2,9 +2,8 @@
 
 from itertools import groupby
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import TokenType
 
 from outsample.core.errors import InputError
 
