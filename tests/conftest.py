@@ -23,7 +23,10 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of public tables and R's reference values, beside the checkout."""
+    """The folder of public tables beside the checkout, only for tests that are about those tables.
+
+    A contributor has no such folder, so other tests use mtcars, scikit-learn's tables or their own.
+    """
     if not SHARED.is_dir():
         pytest.skip("the shared folder is not beside this checkout")
     return SHARED

@@ -1,7 +1,6 @@
 """Cases whose right answer is known. Random ones average 20 seeds."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.feature_selection import SelectKBest
@@ -10,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from outsample import evaluate
 from tests.evaluations import estimate, messages
+from tests.mtcars import CARS
 
 NEAREST = {"kind": "knn", "params": {"n_neighbors": 1}}
 IRIS = load_iris(return_X_y=True)
@@ -56,10 +56,9 @@ def test_a_table_sorted_by_class_is_shuffled():
     assert estimate(result, "accuracy").value == pytest.approx(0.95, abs=0.02)
 
 
-def test_f1_under_leave_one_out_is_pooled(shared):
-    cars = pd.read_csv(shared / "data" / "mtcars.csv")
+def test_f1_under_leave_one_out_is_pooled():
     model = {**NEAREST, "preprocess": False}
-    result = evaluate(model, cars[["wt", "hp"]], cars["am"], method="loo", metrics="f1")
+    result = evaluate(model, CARS[["wt", "hp"]], CARS["am"], method="loo", metrics="f1")
     assert list(result.estimates["rule"]) == ["pooled"]
     assert estimate(result, "f1").value == pytest.approx(0.769231, abs=1e-6)
 
