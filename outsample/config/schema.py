@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from outsample.config.describing import describe
+from outsample.config.describing import plain
 from outsample.config.naming import named_methods, named_models
 from outsample.core.errors import suggest
 from outsample.core.section import Section
@@ -36,7 +36,7 @@ def _listed(given: Any) -> Any:
 # A list, where one item may stand alone.
 Several = Annotated[list[T], BeforeValidator(_listed)]
 # From Python this may be any object; it is stored as text.
-Described = Annotated[Any, PlainSerializer(describe)]
+Described = Annotated[Any, PlainSerializer(plain)]
 
 
 class DataConfig(Section):

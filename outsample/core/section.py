@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from outsample.core.errors import InputError, suggest
+from outsample.core.secrets import is_secret_name, secrets_in
 
 
 class Section(BaseModel):
@@ -39,7 +40,14 @@ class Section(BaseModel):
             elif first["type"] == "missing":
                 cause = "this key is required. Add it."
             else:
-                # A URI is not quoted back, because it may hold a password.
-                found = "" if "://" in repr(first["input"]) else f", not {first['input']!r:.60}"
+                found = _quoted(first["loc"], first["input"])
                 cause = f"{first['msg'].replace('Input should', 'should')}{found}."
             raise InputError(f"{key}: {cause}" if key else cause) from None
+
+
+def _quoted(keys: tuple[int | str, ...], given: Any) -> str:
+    """The end of a sentence that quotes a wrong value, unless it may hold a secret."""
+    text = repr(given)
+    if "://" in text or any(map(is_secret_name, keys)) or secrets_in(given):
+        return ""
+    return f", not {text:.60}"

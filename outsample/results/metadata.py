@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from outsample.config.describing import describe
+from outsample.config.describing import describe, describe_config, plain
 from outsample.splits.methods import Method
 from outsample.splits.splits import Design, Splits
 from outsample.splits.test_set import TestSet
@@ -72,8 +72,8 @@ def describe_plan(plan: "Plan") -> RunMetadata:
         rows=len(whole),
         test_rows=0 if plan.test is None else len(plan.test.tested),
         features=whole.features,
-        classes=describe(whole.classes),
-        positive=None if whole.positive is None else describe(whole.classes[whole.positive]),
+        classes=plain(whole.classes),
+        positive=None if whole.positive is None else plain(whole.classes[whole.positive]),
         groups=None if whole.groups is None else len(np.unique(whole.groups)),
         group=whole.group,
         ordered=whole.time is not None,
@@ -92,7 +92,7 @@ def describe_plan(plan: "Plan") -> RunMetadata:
     }
     methods = {label: _method(each.config, each.splits) for label, each in plan.methods.items()}
     metrics = {metric.name: metric.higher for metric in plan.metrics}
-    config = plan.settings.model_dump() | {
+    config = describe_config(plan.settings.model_dump()) | {
         "methods": {label: {"kind": each.kind, **each.params} for label, each in methods.items()},
         "metrics": list(metrics),
     }
@@ -104,7 +104,7 @@ def describe_plan(plan: "Plan") -> RunMetadata:
 
 
 def _method(method: Method, splits: Splits) -> MethodSummary:
-    params = method.model_dump(exclude={"kind"}) | splits.resolved
+    params = describe(method.model_dump(exclude={"kind"})) | splits.resolved
     return MethodSummary(
         method.kind, splits.design, params, len(splits), splits.repeats, splits.fingerprint
     )

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from mlflow.entities import Metric, Param, Run, RunTag
 
+from outsample.config.describing import describe
 from outsample.results.metadata import RunMetadata
 from outsample.tracking import layout
 from outsample.tracking.store import Store
@@ -21,7 +22,7 @@ class Runs:
         self, store: Store, about: RunMetadata, token: str, tags: Mapping[str, str]
     ) -> None:
         self.store = store
-        self._tags = {layout.key(name): value for name, value in tags.items()}
+        self._tags = {layout.key(name): value for name, value in describe(tags).items()}
         self._tags[layout.FORMAT_TAG] = layout.FORMAT
         with suppress(KeyError, OSError):  # a container's user may have no name
             self._tags["mlflow.user"] = getpass.getuser()
