@@ -8,16 +8,17 @@ from urllib.parse import unquote
 
 from outsample.core.errors import InputError
 from outsample.core.paths import typed_path
+from outsample.core.secrets import masked, url_secret_spans
 
 _SQLITE = "sqlite:///"
-_PASSWORDS = re.compile(
-    r"://[^/:]*(:.*)@|[?&;]\w*(?:password|passwd|pwd|token|secret|odbc_connect)(=[^&;]*)",
-    re.IGNORECASE,
-)
+_SQLITE_FILE = re.compile(r"sqlite(?:\+pysqlite)?:///(?!:memory:)(.+)", re.DOTALL)
+# A scheme has two letters or more, since one letter is a Windows drive.
+_NO_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|.*://|databricks(-uc)?$")
+_LACKS_A_SCHEME = re.compile(r"[^/\\:]+:\d+(/|$)|[^/\\:]{2,}:.*@")
 
 
 def home() -> Path:
-    """The folder of the default store, the embedded Prefect server's files and checkpoints."""
+    """The folder of the default store, the embedded Prefect server's files and stored fits."""
     return Path.cwd() / "mlruns"
 
 
@@ -26,8 +27,11 @@ class Location:
     uri: str = field(repr=False)
 
     def __str__(self) -> str:
-        """The URI without its password."""
-        return _PASSWORDS.sub(lambda found: found[0].replace(found[1] or found[2], ""), self.uri)
+        """The URI without its password. It is left out, not masked, so that links still work."""
+        shown = self.uri
+        for start, end in reversed(self._secret_spans):
+            shown = re.sub("[:=]$", "", shown[:start]) + shown[end:]
+        return shown
 
     @property
     def file(self) -> Path | None:
@@ -47,15 +51,15 @@ class Location:
         return (self.file.parent if self.file else home()) / "artifacts"
 
     def scrub(self, text: str) -> str:
-        """Text from another library, with the password taken out."""
-        for found in _PASSWORDS.finditer(self.uri):
-            password = (found[1] or found[2])[1:]
-            # With an unescaped @ or / in it, a driver takes a piece for the host, and quotes that.
-            for spelling in filter(
-                None, [password, unquote(password), *re.split("[@/#?]", password)]
-            ):
-                text = text.replace(spelling, "***")
-        return text
+        """Text from another library, with the password masked."""
+        passwords = [self.uri[start:end] for start, end in self._secret_spans]
+        # With an unescaped @ or / in it, a driver takes a piece for the host, and quotes that.
+        pieces = [piece for password in passwords for piece in re.split("[@/#?]", password)]
+        return masked(text, [*passwords, *pieces])
+
+    @property
+    def _secret_spans(self) -> list[tuple[int, int]]:
+        return [] if self.file else list(url_secret_spans(self.uri))
 
 
 def locate(*choices: str | Path | None) -> Location:
@@ -69,12 +73,14 @@ def locate(*choices: str | Path | None) -> Location:
             f"{uri}: MLflow no longer writes to file stores. Give a folder, sqlite:///FILE or a "
             "server's address."
         )
-    if uri.startswith(_SQLITE):
-        return in_file(Path(unquote(uri.removeprefix(_SQLITE))))
-    if "://" in uri or uri == "databricks":
-        return Location(uri)
-    if re.search(r":\d+/?$|:.*@", uri):
+    if sqlite := _SQLITE_FILE.fullmatch(uri):
+        return in_file(Path(unquote(sqlite[1])))
+    if re.match(r"sqlite(\+\w+)?:", uri):
+        raise InputError(f"{Location(uri)} names no SQLite file. Write sqlite:///FILE.")
+    if "://" not in uri and _LACKS_A_SCHEME.match(uri):
         raise InputError("a tracking server's address starts with http:// or https://.")
+    if _NO_PATH.match(uri):
+        return Location(uri)
     path = typed_path(uri)
     return in_file(path if path.is_file() or path.suffix == ".db" else path / "mlflow.db")
 

@@ -25,6 +25,8 @@ def test_a_folder_a_file_and_a_uri_name_the_same_store(given, monkeypatch, tmp_p
     ("uri", "shown"),
     [
         ("http://ann:hunter2@host:5000", "http://ann@host:5000"),
+        ("https://hunter2hunter2hunter2hunter2@host", "https://@host"),
+        ("https://host/mlflow?api_key=hunter2", "https://host/mlflow?api_key"),
         ("postgresql://ann:hun%40ter2@host/db", "postgresql://ann@host/db"),
         ("postgresql://ann:h/u@nter2@host/db", "postgresql://ann@host/db"),
         ("postgresql://host/db?password=hunter2&user=a", "postgresql://host/db?password&user=a"),
@@ -44,7 +46,38 @@ def test_a_piece_of_a_password_that_is_taken_for_the_host_is_not_shown():
     assert location.scrub('unknown host "secret@host"') == 'unknown host "***@host"'
 
 
-@pytest.mark.parametrize(("uri", "fix"), [("file:///runs", "sqlite"), ("host:5000", "http://")])
+@pytest.mark.parametrize(
+    "uri",
+    [
+        "arn:aws:sagemaker:eu-west-1:000000000000:mlflow-tracking-server/team",
+        "databricks",
+        "databricks-uc",
+        "databricks://profile",
+        "plugin:team",
+    ],
+)
+def test_a_uri_that_is_no_path_is_left_to_mlflow(uri):
+    location = locate(uri)
+    assert (location.uri, location.file, location.is_database) == (uri, None, False)
+
+
+@pytest.mark.parametrize("name", ["./plugin:team", "runs/at 10:30", "./databricks", "a;token=b"])
+def test_a_path_may_look_a_little_like_a_uri(name, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert str(locate(name)) == f"sqlite:///{tmp_path / name}/mlflow.db"
+
+
+@pytest.mark.parametrize(
+    ("uri", "fix"),
+    [
+        ("file:///runs", "sqlite"),
+        ("host:5000", "http://"),
+        ("127.0.0.1:5000/mlflow", "http://"),
+        ("ann:hunter2@host", "http://"),
+        ("sqlite:runs.db", "sqlite:///FILE"),
+        ("sqlite:///:memory:", "sqlite:///FILE"),
+    ],
+)
 def test_a_uri_that_cannot_work_is_refused(uri, fix):
     with pytest.raises(InputError, match=fix):
         locate(uri)
