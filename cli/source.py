@@ -31,7 +31,12 @@ def add_source_arguments(parser: ArgumentParser) -> None:
         flags.add_argument(
             flag, dest=key, metavar=value, action="append", help=f"{text} (repeatable)"
         )
-    flags.add_argument("--group", metavar="COL", help="rows of one group never straddle a split")
+    flags.add_argument(
+        "--group",
+        metavar="COL",
+        type=_column_or_false,
+        help="rows of one group never straddle a split (default: an id that recurs; false: none)",
+    )
     flags.add_argument("--time", metavar="COL", help="training rows always precede test rows")
     flags.add_argument("--seed", metavar="N", type=int, help="for splits and models (default: 0)")
 
@@ -53,6 +58,10 @@ def config_from(args: Namespace) -> "Config":
     return Config.parse(
         {"name": name or "outsample", "data": {"path": args.source} | data} | settings
     )
+
+
+def _column_or_false(text: str) -> str | bool:
+    return False if text.lower() == "false" else text
 
 
 def _given(args: Namespace, keys: tuple[str, ...]) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class DataConfig(Section):
     missing: Several[str] = []
     task: Literal["classification", "regression"] | None = None
     positive: Any = None
-    group: str | None = None
+    group: str | Literal[False] | None = None  # false: not even by an id that recurs
     time: str | None = None
     duplicates: Literal["auto", "together", "apart"] = "auto"
     test: float | str | None = None
@@ -66,6 +66,15 @@ class DataConfig(Section):
         if isinstance(test, float) and not 0 < test < 1:
             raise ValueError("give a share between 0 and 1, such as 0.2, or a file.")
         return test
+
+    @field_validator("group", mode="before")
+    @classmethod
+    def _column_or_false(cls, group: Any) -> Any:
+        if group is None or group is False:
+            return group
+        if group is True or not isinstance(group, str | int | float):
+            raise ValueError("give the name of one column, or false for no groups.")
+        return str(group)
 
     @field_validator("url_env")
     @classmethod

@@ -14,7 +14,6 @@ Code = Literal[
     "missing_code",
     "copies_kept_together",
     "many_levels",
-    "grouped_by_id",
     "test_file_differs",
     # Leaks
     "target_leak",

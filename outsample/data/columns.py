@@ -21,6 +21,7 @@ from outsample.data.cells import (
     as_text,
     is_text,
     matches,
+    trimmed,
     without_missing,
 )
 from outsample.data.cleaning import Categories, ColumnType, Dates, Numbers
@@ -94,6 +95,15 @@ def read_columns(
             texts = without_missing(as_text(each), data.missing)
             columns[name] = category_column(name, texts, match_case=name in categorical)
     return columns
+
+
+def with_all_digits(column: Column, table: RawTable, rows: Ints) -> Column:
+    """Numbers too long for a float as labels, so that ids which differ at the end stay apart."""
+    if column.kind != "number" or np.nanmax(column.values) < 2**53:
+        return column
+    texts = trimmed(as_text(table.columns[column.name].take(rows)))
+    texts = pc.if_else(column.codes >= 0, texts, pa.scalar(None, TEXT))
+    return category_column(column.name, texts, match_case=False)
 
 
 def category_column(name: str, texts: Cells, match_case: bool) -> Column:

@@ -45,7 +45,7 @@ class Dataset:
     classes: tuple[Any, ...] = ()  # the labels, sorted, as plain Python values; none for regression
     positive: int | None = None  # the code of the positive class, with two classes
     groups: Ints | None = None  # rows with one code never straddle a split
-    group: str | None = None  # what the user grouped by; None if `groups` only ties copies
+    group: str | None = None  # the column that is grouped by; None if `groups` only ties copies
     group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
     time: Array | None = None  # datetime64 or numbers, none missing
     folds: Mapping[str, Array] = field(default_factory=dict)  # columns named by `predefined`
@@ -73,12 +73,16 @@ class Dataset:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.y, bool(self.classes), self.groups, self.time)
+        layout = Layout(self.y, bool(self.classes), self.groups, self.time)
+        if not self.group_inferred:
+            return layout
+        why = f'"{self.group}" is an id that recurs; data.group: false undoes its groups'
+        return replace(layout, groups_noun=f"groups ({why})")
 
     def as_source(self, folder: Path) -> Source:
-        return Source(
-            self.layout, self.group, self.X, self.rows, self.table_rows, self.folds, folder
-        )
+        # Only a group that the user named is a reason to refuse the user's own splits.
+        named = None if self.group_inferred else self.group
+        return Source(self.layout, named, self.X, self.rows, self.table_rows, self.folds, folder)
 
     def take(self, positions: Ints) -> "Dataset":
         """The same table, cut down to some rows. Class codes keep their meaning."""

@@ -12,12 +12,13 @@ from outsample.core.errors import InputError, errors_about
 from outsample.data.cells import CellError, without_missing
 from outsample.data.checks.table import table_findings
 from outsample.data.cleaning import Cleaning
-from outsample.data.columns import Column, read_columns
-from outsample.data.copies import find_copies, group_codes
+from outsample.data.columns import Column, read_columns, with_all_digits
+from outsample.data.copies import find_copies
 from outsample.data.dataset import Dataset
 from outsample.data.dates import times
+from outsample.data.grouping import group_rows
 from outsample.data.identifiers import ROW_LABELS, why_unusable
-from outsample.data.roles import Roles, choose_features, column_uses, find_roles
+from outsample.data.roles import Roles, choose_features, column_uses, columns_left_out, find_roles
 from outsample.data.sources import read_file, read_table, source_name
 from outsample.data.table import RawTable, with_test_rows
 from outsample.data.target import encode_target
@@ -38,10 +39,11 @@ def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
                 {*roles.special, *roles.candidates},
             )
     with errors_about(source):
-        return replace(_dataset(table, roles, data), source=source)
+        return replace(_dataset(table, roles, config), source=source)
 
 
-def _dataset(table: RawTable, roles: Roles, data: DataConfig) -> Dataset:
+def _dataset(table: RawTable, roles: Roles, config: Config) -> Dataset:
+    data = config.data
     if roles.group not in (None, roles.time):
         # As floats, long ids would lose their last digits.
         table = replace(table, categorical=table.categorical | {str(roles.group)})
@@ -50,9 +52,6 @@ def _dataset(table: RawTable, roles: Roles, data: DataConfig) -> Dataset:
     # Before any row is left out, which would break a counter's run.
     unusable = {name: why for name, each in columns.items() if (why := why_unusable(each))}
     counters = {name for name in unusable if unusable[name] in ROW_LABELS}
-    left_out = {
-        name: unusable[name] for name in roles.candidates if name in unusable and not roles.features
-    }
 
     rows = np.flatnonzero(columns[roles.target].codes >= 0)
     test_rows = int(np.sum(rows >= len(table) - table.test_rows))
@@ -60,12 +59,17 @@ def _dataset(table: RawTable, roles: Roles, data: DataConfig) -> Dataset:
         raise InputError(f'data.test: both tables need values of "{roles.target}". Add them.')
     columns = {name: each.take(rows) for name, each in columns.items()}
     target = encode_target(_outcome(columns[roles.target]), task=data.task, positive=data.positive)
-    features = choose_features(roles, left_out)
 
     # A copy is still a copy when the export has numbered or named the rows.
-    counters -= {*features, roles.target}
+    counters -= {*roles.features, roles.panel, roles.target}
     compared = [each for name, each in columns.items() if name not in counters]
     copies = find_copies(compared, len(rows), data.duplicates)
+    exact = {name: with_all_digits(each, table, rows) for name, each in columns.items()}
+    grouping = group_rows(exact, roles, config, copies, test_rows, bool(target.classes))
+    if grouping.inferred is not None:
+        roles = roles.grouped_by(grouping.inferred.column.name, grouping.inferred.may_be_amount)
+    left_out = columns_left_out(roles, unusable)
+    features = choose_features(roles, left_out)
     dataset = Dataset(
         X=pd.DataFrame({name: columns[name].values for name in features}),
         y=target.y,
@@ -73,8 +77,9 @@ def _dataset(table: RawTable, roles: Roles, data: DataConfig) -> Dataset:
         target=roles.target,
         classes=target.classes,
         positive=target.positive,
-        groups=group_codes(columns[roles.group] if roles.group else None, copies, test_rows),
+        groups=grouping.codes,
         group=roles.group,
+        group_inferred=grouping.inferred is not None,
         time=None if roles.time is None else _time(table, roles.time, rows, data),
         folds={given: np.asarray(columns[name].values) for given, name in roles.folds.items()},
         test_rows=test_rows,
@@ -83,7 +88,9 @@ def _dataset(table: RawTable, roles: Roles, data: DataConfig) -> Dataset:
         written=table.written,
         cleaning=Cleaning({name: columns[name].type for name in features}, tuple(data.missing)),
     )
-    findings = table_findings(dataset, columns, roles, left_out, copies, len(table) - len(rows))
+    findings = table_findings(
+        dataset, columns, roles, left_out, copies, grouping, len(table) - len(rows)
+    )
     return replace(dataset, findings=(*findings, *table.findings, *target.findings))
 
 

@@ -1,7 +1,7 @@
 """What each column is for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outsample.config.schema import Config
 from outsample.core.errors import InputError
@@ -26,20 +26,31 @@ class Roles:
     categorical: frozenset[str]
 
     @property
+    def panel(self) -> str | None:
+        """The group, if it is followed through time. Its rows are then on both sides of a split."""
+        return self.group if self.time not in (None, self.group) else None
+
+    @property
     def special(self) -> dict[str, Role]:
         roles: dict[str | None, Role] = dict.fromkeys(self.folds.values(), "folds")
         roles |= {self.group: "group", self.time: "time", self.target: "target"}
         return {name: role for name, role in roles.items() if name is not None}
 
+    def grouped_by(self, group: str, stays_feature: bool) -> "Roles":
+        if stays_feature:
+            return replace(self, group=group)
+        candidates = tuple(name for name in self.candidates if name != group)
+        return replace(self, group=group, candidates=candidates)
+
 
 def find_roles(table: RawTable, config: Config) -> Roles:
     data, names = config.data, Names(table.columns)
     target = names.find(data.target, "data.target")
-    group = None if data.group is None else names.find(data.group, "data.group")
+    group = names.find(data.group, "data.group") if isinstance(data.group, str) else None
     time = None if data.time is None else names.find(data.time, "data.time")
     folds = {
-        column: names.find(column, f"methods.{label}.column")
-        for label, method in config.methods.items()
+        column: names.find(column, f"methods.{name}.column")
+        for name, method in config.methods.items()
         if (column := getattr(method, "column", None)) is not None
     }
     drop = frozenset(names.find(name, "data.drop") for name in data.drop)
@@ -54,18 +65,31 @@ def find_roles(table: RawTable, config: Config) -> Roles:
             raise InputError(f'data.{setting}: "{target}" is the target. Remove it from there.')
     if both := drop.intersection(named):
         raise InputError(f"data.drop: {quoted(sorted(both))} is in data.features too. Keep one.")
-    taken = {target, group, time, *folds.values(), *drop}
+    taken = {target, time, *folds.values(), *drop}
+    if time is None:
+        taken.add(group)  # a model is never tested on a group that it has seen
     candidates = tuple(named or (name for name in table.columns if name not in taken))
     categorical = frozenset(names.find(name, "data.categorical") for name in data.categorical)
     return Roles(target, group, time, folds, tuple(named), candidates, drop, categorical)
 
 
+def columns_left_out(roles: Roles, unusable: Mapping[str, Unusable]) -> dict[str, Unusable]:
+    if roles.features:
+        return {}
+    left_out = {name: unusable[name] for name in roles.candidates if name in unusable}
+    if roles.panel in left_out and left_out[roles.panel] not in (Unusable.EMPTY, Unusable.CONSTANT):
+        del left_out[roles.panel]
+    return left_out
+
+
 def choose_features(roles: Roles, unusable: Mapping[str, Unusable]) -> list[str]:
-    usable = list(roles.features) or [name for name in roles.candidates if name not in unusable]
+    if roles.features:
+        return list(roles.features)
+    usable = [name for name in roles.candidates if name not in unusable]
+    if roles.time is not None and usable in ([], [roles.panel]):
+        return [*usable, roles.time]
     if usable:
         return usable
-    if roles.time is not None:
-        return [roles.time]
     reasons = "".join(
         f'"{name}" is left out, as {why}. ' for name, why in list(unusable.items())[:3]
     )

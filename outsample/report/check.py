@@ -24,8 +24,8 @@ def check_summary(plan: Plan) -> dict[str, Any]:
         "findings": [asdict(each) for each in plan.findings],
         "models": list(plan.models),
         "methods": {
-            label: {"kind": each.config.kind, "splits": len(each.splits), "fits": each.fits}
-            for label, each in plan.methods.items()
+            name: {"kind": each.config.kind, "splits": len(each.splits), "fits": each.fits}
+            for name, each in plan.methods.items()
         },
         "metrics": [metric.name for metric in plan.metrics],
         "fits": plan.fits,
@@ -40,9 +40,9 @@ def check_blocks(plan: Plan) -> Iterator[Block]:
     yield Heading(f"{count(plan.fits, 'fit')} in all")
     metrics = [metric.name for metric in plan.metrics]
     yield Paragraph(f"Models: {listed(list(plan.models))}. Metrics: {listed(metrics)}.")
-    for label, method in plan.about.methods.items():
-        fits = plan.methods[label].fits if label in plan.methods else 1
-        yield Paragraph(f"{method_title(label, method)}: {count(fits, 'fit')}.")
+    for name, method in plan.about.methods.items():
+        fits = plan.methods[name].fits if name in plan.methods else 1
+        yield Paragraph(f"{method_title(name, method)}: {count(fits, 'fit')}.")
 
 
 def _columns(columns: Sequence[ColumnUse]) -> Iterator[Block]:

@@ -48,13 +48,16 @@ def _lines(config: Config, plan: Plan) -> Iterator[str]:
         yield from (f"# {printable(line)}" for line in note)
     yield f"{_entry('name', config.name)}  # the MLflow experiment"
     yield "data:"
-    yield from (f"  {line}" for line in _section(data, _DATA_HINTS))
+    hints = dict(_DATA_HINTS)
+    if dataset.group_inferred:
+        hints["group"] = f"false  # default: {printable(str(dataset.group))}, an id that recurs"
+    yield from (f"  {line}" for line in _section(data, hints))
     yield "models:  # each also takes params: {max_depth: 4}, or tune: {max_depth: [2, 4, 8]}"
-    for label, model in plan.settings.models.items():
-        yield f"  {_entry(label, model.model_dump(exclude_defaults=True))}"
+    for name, model in plan.settings.models.items():
+        yield f"  {_entry(name, model.model_dump(exclude_defaults=True))}"
     yield "methods:  # holdout, subsample, kfold, loo, bootstrap, rolling, predefined or apparent"
-    for label, method in plan.settings.methods.items():
-        yield f"  {_entry(label, {'kind': method.kind} | method.model_dump(exclude_defaults=True))}"
+    for name, method in plan.settings.methods.items():
+        yield f"  {_entry(name, {'kind': method.kind} | method.model_dump(exclude_defaults=True))}"
     metrics = [metric.name for metric in plan.metrics]
     yield f"{_entry('metrics', metrics)}  # the first ranks the models"
     shown = ("name", "models", "methods", "metrics")

@@ -40,8 +40,8 @@ def what_was_read(data: DataSummary) -> str:
     text = f"{data.source}: {', '.join(size)}. {task}."
     if data.group_inferred:
         text += (
-            f" {data.group} is an id that recurs, so its rows stay on one side of every split "
-            "(data.group: false undoes this)."
+            f" {data.group} is an id that recurs, so its rows stay on one side of every drawn "
+            "split (data.group: false undoes this)."
         )
     return text
 

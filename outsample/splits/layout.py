@@ -18,6 +18,7 @@ class Layout:
     classify: bool
     groups: Ints | None = None
     time: Array | None = None
+    groups_noun: str = "groups"  # for messages
 
     @property
     def n(self) -> int:
@@ -36,7 +37,7 @@ class Layout:
 
     @property
     def noun(self) -> str:
-        return "rows" if self.groups is None else "groups"
+        return "rows" if self.groups is None else self.groups_noun
 
     def take(self, rows: Ints) -> "Layout":
         """The layout of some rows. Copies of a row become a group, so that they stay together."""

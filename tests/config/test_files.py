@@ -36,6 +36,7 @@ REFUSED = {
     "misspelled": (DATA + "sead: 1\n", 'Did you mean "seed"'),
     "folder": (DATA + "folder: /\n", 'unknown key "folder"'),
     "url": ("data: {query: q, url_env: 'sqlite:///x', target: y}", "not the URL itself.$"),
+    "group": ("data: {path: p, target: y, group: true}", "data.group: .* or false"),
     "two tables": ("data: {path: p, query: q, target: y}", "not both"),
     "long": (DATA + "#" * 1_000_000, "limit of 1,000,000 bytes"),
     "deep": ("seed: " + "[" * 5000 + "]" * 5000, "limit of 20 levels"),

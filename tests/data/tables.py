@@ -21,5 +21,11 @@ def noise(rows=60, **columns):
     return pd.DataFrame(plain | columns)
 
 
+def loaded_with_test_file(folder, table, test, **data):
+    table.to_csv(folder / "train.csv", index=False)
+    test.to_csv(folder / "test.csv", index=False)
+    return loaded(folder / "train.csv", test=str(folder / "test.csv"), **data)
+
+
 def found(dataset, code):
     return [finding for finding in dataset.findings if finding.code == code]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from outsample.core.finding import Code
-from tests.data.tables import found, loaded, noise
+from tests.data.tables import found, loaded, loaded_with_test_file, noise
 
 
 def measurements(rows=300, columns=8):
@@ -32,6 +32,30 @@ def test_sound_tables_raise_nothing(name):
 def test_a_column_that_gives_away_the_class(leak):
     table = noise(300).assign(status=leak)
     assert [each.column for each in found(loaded(table), "target_leak")] == ["status"]
+
+
+@pytest.mark.parametrize(
+    ("state", "values"),
+    [
+        ("filled", np.arange(400) % 7 * 1.5),
+        ("filled", ["moved", "price"] * 200),
+        ("filled", pd.date_range("2024-01-01", periods=400)),
+        ("empty", np.arange(400) % 7 * 1.5),
+    ],
+)
+def test_a_column_that_is_filled_or_empty_for_most_of_one_class_only(state, values):
+    table = noise(400, closed=values)
+    marked = (table.y == "yes") & (table.index % 10 < 7)
+    table["closed"] = table.closed.where(marked if state == "filled" else ~marked)
+    (finding,) = found(loaded(table), "target_leak")
+    assert finding.message.startswith(f'"closed" is {state} for ')
+    assert 'where "y" is "yes", and for no other row' in finding.message
+
+
+def test_gaps_that_are_unrelated_to_a_rare_class_are_no_leak():
+    random = np.random.default_rng(3)
+    gappy = measurements(columns=200).mask(random.random((300, 200)) < np.linspace(0, 1, 200))
+    assert not found(loaded(gappy.assign(y=np.arange(300) < 9)), "target_leak")
 
 
 @pytest.mark.parametrize("leak", [np.log, lambda y: 2 * y + 1])
@@ -67,25 +91,55 @@ def test_copies_stay_together_even_when_numbered():
     assert found(apart, "duplicate_rows")
 
 
-def test_coincidences_are_reported_and_kept_together_only_on_request():
+def coarse(kind, rows, seed=0):
+    """Independent rows of few values, whose columns depend on each other."""
+    random = np.random.default_rng(seed)
+    hidden = random.normal(size=rows)
+
+    def graded(*edges):
+        return np.digitize(hidden + random.normal(size=rows), edges)
+
+    height = (170 + 6 * hidden).round()
+    tables = {
+        "bands": {"height": height, "band": height // 10, "smokes": random.choice(2, rows)},
+        "survey": {f"q{i}": graded(-1.5, -0.5, 0.5, 1.5) for i in range(5)},
+        "one-hot": pd.get_dummies(random.choice(6, rows)).assign(floor=random.choice(15, rows)),
+    }
+    return pd.DataFrame(tables[kind]).assign(y=graded(0))
+
+
+@pytest.mark.parametrize("rows", [300, 3000])
+@pytest.mark.parametrize("kind", ["bands", "survey", "one-hot"])
+def test_rows_that_coincide_by_chance_raise_no_alarm(tmp_path, kind, rows):
+    table, test = coarse(kind, rows), coarse(kind, rows, seed=1)
+    assert table.duplicated().mean() > 0.01
+    assert len(table.merge(test))
+    dataset = loaded_with_test_file(tmp_path, table, test)
+    assert dataset.groups is None
+    assert not found(dataset, "duplicate_rows")
+
+
+@pytest.mark.parametrize("kind", ["bands", "survey", "one-hot"])
+def test_a_coarse_table_that_was_appended_to_itself(kind):
+    dataset = loaded(pd.concat([coarse(kind, 300)] * 2))
+    assert found(dataset, "duplicate_rows")
+
+
+def test_a_few_copies_among_measurements():
+    table = measurements().assign(y=noise(300).y)
+    (finding,) = found(loaded(pd.concat([table, table[:5]])), "duplicate_rows")
+    assert finding.message.startswith("5 of 305 rows")
+
+
+def test_coincidences_are_kept_together_only_on_request():
     table = noise(x=[1, 2, 3] * 20)
     assert loaded(table).groups is None
-    assert found(loaded(table), "duplicate_rows")
     assert len(set(loaded(table, duplicates="together").groups)) == 6
 
 
 def test_rows_of_the_test_file_that_are_in_the_table(tmp_path):
-    noise().to_csv(tmp_path / "train.csv", index=False)
-    noise()[:3].to_csv(tmp_path / "test.csv", index=False)
-    dataset = loaded(tmp_path / "train.csv", test=str(tmp_path / "test.csv"))
+    dataset = loaded_with_test_file(tmp_path, noise(), noise()[:3])
     assert "3 of the 3 rows of data.test" in found(dataset, "duplicate_rows")[-1].message
-
-
-@pytest.mark.parametrize("name", ["patient_id", "Subject", "who"])
-def test_an_id_that_repeats_with_no_group(name):
-    table = noise(**{name: [f"P{i:03}" for i in range(30)] * 2})
-    assert [each.column for each in found(loaded(table), "repeated_id")] == [name]
-    assert not found(loaded(table, group=name), "repeated_id")
 
 
 def test_dates_with_no_time():

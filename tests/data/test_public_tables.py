@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -6,11 +7,11 @@ from tests.data.tables import found, loaded
 # Target, rows, and the findings on leaks that are due.
 TABLES = {
     "mtcars.csv": ("am", 32, []),
-    "breast-cancer.csv": ("Class", 699, ["duplicate_rows"]),
+    "breast-cancer.csv": ("Class", 699, []),
     "chess.csv": ("class", 3196, []),
     "hypothyroid.csv": ("status", 3163, ["duplicate_rows"]),
     "mushroom.csv": ("class", 8124, []),
-    "soybean.csv": ("class", 683, ["duplicate_rows"]),
+    "soybean.csv": ("class", 683, []),
     "vehicle.csv": ("Class", 846, []),
     "titanic.csv": ("Survived", 891, []),
     "penguins.csv": ("species", 344, []),
@@ -18,7 +19,7 @@ TABLES = {
     "telco-churn.csv": ("Churn", 7043, []),
     "house-prices-train.csv": ("SalePrice", 1460, []),
     "bike-day.csv": ("cnt", 731, ["target_leak", "dates_without_time"]),
-    "sleepstudy.csv": ("Reaction", 180, ["repeated_id"]),
+    "sleepstudy.csv": ("Reaction", 180, []),
     "Auto.csv": ("mpg", 397, []),
     "AirQualityUCI.csv": ("CO(GT)", 9357, ["dates_without_time", "missing_code"]),
     "ENB2012_data.xlsx": ("Y1", 768, ["target_leak"]),
@@ -37,6 +38,18 @@ def test_each_goes_in_with_only_its_target_and_raises_no_false_alarm(table, name
     dataset = table(name)
     alarms = [each.code for each in dataset.findings if each.code in ALARMS]
     assert (len(dataset), alarms) == TABLES[name][1:]
+    assert dataset.group == {"sleepstudy.csv": "Subject"}.get(name)
+
+
+@pytest.mark.parametrize("name", [name for name in TABLES if name.endswith(".csv")])
+def test_two_random_halves_do_not_differ(shared, tmp_path, name):
+    header, *lines = (shared / "data" / name).read_text(encoding="utf-8").splitlines()
+    shuffled = np.random.default_rng(0).permutation(lines)
+    for file, half in zip(("a.csv", "b.csv"), np.array_split(shuffled, 2), strict=True):
+        (tmp_path / file).write_text("\n".join([header, *half]), encoding="utf-8")
+    dataset = loaded(tmp_path / "a.csv", TABLES[name][0], test=str(tmp_path / "b.csv"))
+    assert dataset.test_rows
+    assert not found(dataset, "test_file_differs")
 
 
 @pytest.mark.parametrize(

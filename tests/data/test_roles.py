@@ -68,14 +68,29 @@ def test_truth_values_and_codes_keep_their_type_as_classes(labels, classes):
     assert repr(loaded(noise(2, y=labels)).classes) == repr(classes)
 
 
-def test_group_time_and_folds_are_no_features():
+def test_time_and_folds_are_no_features_nor_is_a_group_without_time():
     table = noise(shop=list("abc") * 20, year=[2001, 2002] * 30, fold=[0, 1, 2, 3] * 15)
     methods = {"kind": "predefined", "column": "Fold"}
     dataset = loaded(table, group="shop", time="year", methods=methods)
-    assert dataset.features == ["x"]
+    assert dataset.features == ["x", "shop"]
+    assert loaded(table, group="shop", methods=methods).features == ["x", "year"]
     assert list(dataset.groups) == [0, 1, 2] * 20
     assert list(dataset.time) == list(table.year)
     assert list(dataset.folds["Fold"]) == list(table.fold)
+
+
+@pytest.mark.parametrize("stores", [np.arange(30) + 100, [f"S{i:03}" for i in range(30)]])
+def test_the_group_of_a_panel_is_a_category_whatever_it_looks_like(stores):
+    table = noise(store_id=np.tile(stores, 2), week=np.repeat([1, 2], 30))
+    table["y"] = np.tile(np.arange(30) * 10.0, 2) + table.x
+    panel = {"group": "store_id", "time": "week"}
+    dataset = loaded(table, **panel)
+    assert dataset.features == ["x", "store_id"]
+    assert list(dataset.X.store_id) == list(table.store_id.astype(str))
+    assert list(dataset.cleaning(table).store_id) == list(dataset.X.store_id)
+    assert not found(dataset, "target_leak")
+    assert loaded(table, **panel, drop="store_id").features == ["x"]
+    assert loaded(table, **panel, drop="x").features == ["store_id", "week"]
 
 
 def test_long_group_ids_stay_apart_and_rows_without_one_stay_together():

@@ -6,31 +6,34 @@ import numpy as np
 
 from outsample.core.arrays import Ints
 from outsample.core.finding import Finding
+from outsample.core.text import listed
+from outsample.data.checks.coincidence import beyond_chance, too_many_twins
 from outsample.data.columns import Column
-from outsample.data.copies import Copies, repeats
-from outsample.data.identifiers import is_id
-
-# Fewer repeats than this share of the rows cannot move a score by more than that share.
-NOTABLE_SHARE = 0.01
-_FEW_VALUES = 5
+from outsample.data.copies import NOTABLE_SHARE, Copies, can_part, repeats
+from outsample.data.grouping import Grouping
 
 
 def copy_findings(copies: Copies, groups: Ints | None, test_rows: int) -> Iterator[Finding]:
     codes = copies.codes
-    count = f"{repeats(codes):,} of {len(codes):,} rows repeat an earlier row"
+    in_main = np.arange(len(codes)) < len(codes) - test_rows
     if copies.together:
         yield Finding(
             "copies_kept_together",
-            f"{count}. Identical rows stay on one side of every split; data.duplicates: apart "
-            "lets them part.",
+            f"{_repeating(codes)}. Identical rows stay on one side of every split; "
+            "data.duplicates: apart lets them part.",
         )
-    elif repeats(codes) >= NOTABLE_SHARE * len(codes) and _can_part(codes, groups):
+    elif (
+        repeats(codes[in_main]) >= NOTABLE_SHARE * in_main.sum()
+        and can_part(codes[in_main], None if groups is None else groups[in_main])
+        and (too_many_twins(codes[in_main]) or beyond_chance(copies.columns, in_main, in_main))
+    ):
         yield Finding(
             "duplicate_rows",
-            f"{count}, so a model can be tested on a row that it was trained on. If they are "
-            "copies and no coincidence, set data.duplicates: together.",
+            f"{_repeating(codes[in_main])}, so a model can be tested on a row that it was trained "
+            "on. If they are copies and no coincidence, set data.duplicates: together.",
         )
-    if seen := _also_in_training(codes, test_rows):
+    seen = _also_in_training(codes, test_rows)
+    if seen and beyond_chance(copies.columns, in_main, ~in_main):
         yield Finding(
             "duplicate_rows",
             f"{seen:,} of the {test_rows:,} rows of data.test are in the training table too. "
@@ -38,18 +41,43 @@ def copy_findings(copies: Copies, groups: Ints | None, test_rows: int) -> Iterat
         )
 
 
-def repeated_id_findings(columns: Sequence[Column], groups: Ints | None) -> Iterator[Finding]:
-    for column in columns:
-        known = column.codes >= 0
-        rows = int(known.sum())
-        recurs = column.distinct >= _FEW_VALUES and rows - column.distinct >= NOTABLE_SHARE * rows
-        if recurs and is_id(column):
-            if not _can_part(column.codes[known], None if groups is None else groups[known]):
-                continue
+def _repeating(codes: Ints) -> str:
+    return f"{repeats(codes):,} of {len(codes):,} rows repeat an earlier row"
+
+
+def repeated_id_findings(grouping: Grouping, test_rows: int) -> Iterator[Finding]:
+    """Ids whose rows can still fall on both sides of a split."""
+    for each in grouping.ids:
+        column, known = each.column, each.column.codes >= 0
+        groups = None if grouping.codes is None else grouping.codes[known]
+        recurs = (
+            f'"{column.name}" looks like an id, and its {column.distinct:,} values recur over '
+            f"{known.sum():,} rows."
+        )
+        if each is grouping.ids[0] and grouping.given_splits:
             yield Finding(
                 "repeated_id",
-                f'"{column.name}" looks like an id, and its {column.distinct:,} values recur over '
-                f"{rows:,} rows. To estimate the score on new ones, make it data.group (--group).",
+                f"{recurs} The splits of {listed(grouping.given_splits)} are used as given, and "
+                "may test a model on ids that it was trained on. To have such splits refused, "
+                "make it data.group (--group).",
+                column.name,
+            )
+        elif each.may_be_amount and each is not grouping.ids[0]:
+            continue  # a measurement that the first id fixes
+        elif can_part(column.codes[known], groups):
+            yield Finding(
+                "repeated_id",
+                f"{recurs} To estimate the score on new ones, make it data.group (--group).",
+                column.name,
+            )
+    if grouping.inferred is not None:
+        column = grouping.inferred.column
+        if seen := _also_in_training(column.codes, test_rows):
+            yield Finding(
+                "repeated_id",
+                f'{seen:,} of the {test_rows:,} rows of data.test have a "{column.name}" that is '
+                "in the training table too, so the test score is not that on new ones. For that "
+                "score, keep each in one file.",
                 column.name,
             )
 
@@ -66,13 +94,8 @@ def date_findings(columns: Sequence[Column]) -> Iterator[Finding]:
         )
 
 
-def _can_part(codes: Ints, groups: Ints | None) -> bool:
-    """Whether rows that share a code lie in different groups."""
-    return groups is None or len(np.unique(codes * (groups.max() + 1) + groups)) > len(
-        np.unique(codes)
-    )
-
-
 def _also_in_training(codes: Ints, test_rows: int) -> int:
-    first = len(codes) - test_rows
-    return int(np.isin(codes[first:], codes[:first]).sum()) if test_rows else 0
+    if not test_rows:
+        return 0
+    main, test = codes[:-test_rows], codes[-test_rows:]
+    return int(np.isin(test[test >= 0], main).sum())

@@ -17,6 +17,8 @@ UNEXPLAINED_BY_CURVE = 0.01
 UNEXPLAINED_BY_SUM = 0.001
 # For a column whose name differs from the target's only by a number, as Y2 from Y1.
 UNEXPLAINED_BY_SIBLING = 0.5
+# Of the rows that a column marks by being filled or empty, this share may be of another class.
+STRAYS = 0.05
 
 _ROWS = 20_000
 _ROWS_FOR_SUMS = 2_000
@@ -44,6 +46,8 @@ def leak_findings(
             leaks[column.name] = how
         elif _determines(column, ranks, rows, classify):
             leaks[column.name] = f'alone all but determines "{target.name}"'
+        elif classify and (how := _marks_one_class(column, target, y, rows)):
+            leaks[column.name] = how
     for name, how in list(leaks.items())[:_MOST_NAMED]:
         yield Finding("target_leak", f'"{name}" {how}. {_ADVICE}', name)
 
@@ -70,6 +74,30 @@ def _follows(column: Column, target: str, y: Floats, rows: Ints, siblings: set[s
         return f'looks like a second outcome beside "{target}" (correlation {r:.3f})'
     if 1 - r**2 <= UNEXPLAINED_BY_COLUMN:
         return f'all but gives "{target}" away (correlation {r:.3f})'
+    return None
+
+
+def _marks_one_class(column: Column, target: Column, y: Ints, rows: Ints) -> str | None:
+    """Whether the column is filled, or empty, for most of one class and hardly any other."""
+    filled = column.codes[rows] >= 0
+    sizes = np.bincount(y)
+    states = {"filled": filled}
+    if len(sizes) == 2:  # among many classes, a question often does not apply to one of them
+        states["empty"] = ~filled
+    for state, marked in states.items():
+        counts = np.bincount(y[marked], minlength=len(sizes))
+        code = counts.argmax()
+        share, strays = counts[code] / max(1, sizes[code]), counts.sum() - counts[code]
+        # The other classes would have this many such rows, were the column unrelated to them.
+        by_chance = share * (len(y) - sizes[code])
+        few_strays = strays <= STRAYS * min(counts[code], by_chance)
+        if share > 0.5 and min(counts[code], by_chance) >= 10 and few_strays:
+            label = target.values[rows[np.argmax(y == code)]]
+            label = f"{label:g}" if target.kind == "number" else label
+            return (
+                f'is {state} for {share:.0%} of the rows where "{target.name}" is '
+                f"{quoted([label])}, and for {'hardly any' if strays else 'no'} other row"
+            )
     return None
 
 

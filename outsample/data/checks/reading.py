@@ -8,6 +8,7 @@ import numpy as np
 
 from outsample.core.finding import Finding
 from outsample.data.columns import Column
+from outsample.data.grouping import Grouping
 from outsample.data.identifiers import Unusable
 from outsample.data.names import quoted
 
@@ -22,21 +23,27 @@ def left_out_findings(unusable: Mapping[str, Unusable], time: str | None) -> Ite
         by_reason["it only puts the rows in order"].append(time)
     for reason, names in by_reason.items():
         # A wide table can have thousands of constant columns.
-        for some in [names] if len(names) > 3 else [[name] for name in names]:
-            subject = f"Each of {quoted(some)}" if len(some) > 1 else quoted(some)
-            yield Finding("column_left_out", f"{subject} is left out: {reason}. {advice}", some[0])
+        if len(names) > 3:
+            subjects = {names[0]: f"Each of {quoted(names)}"}
+        else:
+            subjects = {name: quoted([name]) for name in names}
+        for name, subject in subjects.items():
+            yield Finding("column_left_out", f"{subject} is left out: {reason}. {advice}", name)
 
 
-def incomplete_row_findings(target: str, dropped: int, group: Column | None) -> Iterator[Finding]:
+def incomplete_row_findings(target: str, dropped: int, grouping: Grouping) -> Iterator[Finding]:
     if dropped:
         yield Finding(
             "rows_without_target", f'Rows left out for having no "{target}": {dropped:,}.', target
         )
+    group = grouping.column
     if group is not None and group.missing:
+        treatment = "They may belong together, so they form one group."
+        if grouping.inferred is not None:
+            treatment = "Each is a group of its own. With data.group set, they form one group."
         yield Finding(
             "rows_without_group",
-            f'Rows with no "{group.name}": {group.missing:,}. They may belong together, so they '
-            "form one group.",
+            f'Rows with no "{group.name}": {group.missing:,}. {treatment}',
             group.name,
         )
 

@@ -11,9 +11,11 @@ from outsample.data.checks.reading import (
     missing_code_findings,
     spelling_findings,
 )
+from outsample.data.checks.second_file import second_file_findings
 from outsample.data.columns import Column
 from outsample.data.copies import Copies
 from outsample.data.dataset import Dataset
+from outsample.data.grouping import Grouping
 from outsample.data.identifiers import Unusable
 from outsample.data.roles import Roles
 
@@ -24,21 +26,21 @@ def table_findings(
     roles: Roles,
     left_out: Mapping[str, Unusable],
     copies: Copies,
+    grouping: Grouping,
     rows_without_target: int,
 ) -> Iterator[Finding]:
     target, features = columns[roles.target], [columns[name] for name in dataset.features]
-    # Leaving out an id or a date does not make the rows independent.
-    others = [each for each in columns.values() if each is not target]
-    yield from leak_findings(features, target, dataset.y, bool(dataset.classes))
+    # A group is known in advance, however much it says about the target.
+    suspects = [each for each in features if each.name != roles.panel]
+    yield from leak_findings(suspects, target, dataset.y, bool(dataset.classes))
     yield from copy_findings(copies, dataset.groups, dataset.test_rows)
+    yield from repeated_id_findings(grouping, dataset.test_rows)
     if roles.time is None:
-        if roles.group is None:
-            yield from repeated_id_findings(others, dataset.groups)
-        yield from date_findings(others)
+        # Leaving out a date does not make the rows independent.
+        yield from date_findings([each for each in columns.values() if each is not target])
+    yield from second_file_findings([target, *features], dataset.test_rows, roles.time is not None)
     yield from missing_code_findings([target, *features])
-    yield from incomplete_row_findings(
-        roles.target, rows_without_target, columns[roles.group] if roles.group else None
-    )
+    yield from incomplete_row_findings(roles.target, rows_without_target, grouping)
     yield from spelling_findings([target, *features])
     ordering_only = not roles.features and roles.time not in dataset.features
     yield from left_out_findings(left_out, roles.time if ordering_only else None)
