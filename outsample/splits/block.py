@@ -78,6 +78,10 @@ class SplitBlock:
         trains = [self.train(i) for i in range(len(self))]
         return SplitBlock.of(self.n, [np.arange(self.n)] * len(self), trains)
 
+    @property
+    def leaves_one_out(self) -> bool:
+        return self.trains is None and len(self.tested) == len(self)
+
     @cached_property
     def test_sizes(self) -> Ints:
         return self.bounds[1:] - self.bounds[:-1]

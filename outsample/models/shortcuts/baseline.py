@@ -5,16 +5,9 @@ import numpy as np
 from outsample.core.arrays import Array, Floats
 from outsample.data.dataset import Dataset
 from outsample.models.outputs import Output
+from outsample.models.shortcuts.means import training_means
 from outsample.models.shortcuts.sufficient import Solved
 from outsample.splits.block import SplitBlock
-
-
-def training_means(block: SplitBlock, y: Floats) -> Floats:
-    if block.trains is not None:
-        return np.array([y[rows].mean() for rows in block.trains])
-    centre = y.mean()
-    held_out = np.bincount(block.owner, y[block.tested] - centre, len(block))
-    return np.asarray(centre - held_out / block.train_sizes)
 
 
 def baseline_values(dataset: Dataset, block: SplitBlock, asked: SplitBlock) -> Floats | None:

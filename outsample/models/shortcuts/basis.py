@@ -65,9 +65,30 @@ class Basis:
         return float(np.median(self.y))
 
     @cached_property
-    def huge_targets(self) -> Bools:
-        size = np.abs(self.y - self.median)
-        return np.asarray(size > 1e7 * np.quantile(size, 0.75))
+    def deviations(self) -> tuple[Floats, Floats]:
+        """A column of the targets' distances from their median, and its total."""
+        return _with_total(np.abs(self.y - self.median)[:, None])
+
+    @cached_property
+    def interchangeable(self) -> Bools:
+        """The rows that another row of their class mirrors.
+
+        Leaving out either gives the same training set, up to the order of its rows and the names
+        of its levels. Rows are compared by a weighted sum, in which columns with the same sums in
+        each class have the same weight.
+        """
+        marks = np.random.default_rng(0).uniform(1, 2, self.classes)[self.y]
+        weights = np.cos(1 + marks @ self.matrix)
+        sums = self.matrix @ weights + marks
+        order = np.argsort(sums)
+        close = np.diff(sums[order]) < 1e-11
+        found = np.zeros(len(sums), dtype=bool)
+        found[order[:-1][close]] = found[order[1:][close]] = True
+        return found
+
+    @cached_property
+    def single_precision(self) -> Array:
+        return self.matrix.astype(np.float32)
 
     @cached_property
     def gram(self) -> Floats:

@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp
 
 from outsample.models.outputs import Output
+from outsample.models.shortcuts.linear import linear_classifier
 from outsample.models.shortcuts.sufficient import (
     SMALL_VARIANCE,
     Solved,
     SufficientStatistics,
     solve,
 )
+from outsample.models.shortcuts.ties import class_scores
 
 
 def naive_bayes(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
@@ -26,13 +28,14 @@ def naive_bayes(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Sol
     constant -= (np.log(2 * np.pi * variance / units) * counted).sum(axis=2) / 2
     precision, owner = counted / variance / 2, sets.asked.owner
     joint = constant[:, owner]
-    for label, likelihood in enumerate(joint):
-        deviation = sets.asked_features - mean[label, owner]
-        likelihood -= np.einsum("ip,ip,ip->i", deviation, deviation, precision[label, owner])
+    for code, likelihood in enumerate(joint):
+        deviation = sets.asked_features - mean[code, owner]
+        likelihood -= np.einsum("ip,ip,ip->i", deviation, deviation, precision[code, owner])
     # A level that every class lacks or has adds the same huge term to each, which swamps the rest.
-    swamped = np.bincount(owner, joint.max(axis=0) < -1e8, len(safe)) > 0
+    swamped = np.bincount(owner, joint.max(axis=0) < -1e6, len(safe)) > 0
     proba = np.exp(joint - logsumexp(joint, axis=0)).T
-    return Solved(Output.of_proba(proba), safe & ~swamped & (largest[:, 0] > 0))
+    safe &= ~swamped & (largest[:, 0] > 0)
+    return Solved(Output.of_proba(proba), safe, scores=class_scores(joint))
 
 
 def lda(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
@@ -57,7 +60,6 @@ def lda(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
     share = spread / spread[:, -1:]
     safe &= ((share > 1e-7) | (share < 1e-14)).all(axis=1)
 
-    scores = sets.predict(coefficients)
     if basis.classes == 2:
-        return Solved(Output.of_log_odds(scores[1] - scores[0]), safe)
-    return Solved(Output.of_proba(softmax(scores.T, axis=1)), safe)
+        coefficients = coefficients[1:] - coefficients[:1]
+    return linear_classifier(sets, coefficients, safe)

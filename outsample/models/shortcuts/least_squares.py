@@ -24,5 +24,7 @@ def least_squares(sets: SufficientStatistics, estimator: Any, scaled: bool) -> S
         worst = np.minimum(1e7, 1e10 / basis.width / spread)
     right = sets.target_products / sets.size
     coefficients, safe = solve(systems, right[:, :, None], worst)
-    value = sets.predict(coefficients.transpose(2, 0, 1))[0] + basis.median
-    return Solved(Output(value), safe & sets.sound & ~sets.swamped)
+    value = sets.predict(coefficients.transpose(2, 0, 1))
+    value += sets.target_centre.repeat(sets.asked.test_sizes)
+    safe &= sets.sound & ~sets.swamped
+    return Solved(Output(value[0]), safe, scores=value / sets.target_unit)

@@ -4,16 +4,19 @@ A training set is a vector of row weights. Every set starts from the fit on all 
 step comes from conjugate gradients, preconditioned by the sets' average Hessian. So no set forms a
 Hessian of its own, and each iteration is two matrix products. Coefficients are outputs x splits x
 features, with one output for two classes.
+
+The start and the preconditioner have seen the held-out labels, so each set is solved until only
+rounding is left of them. The gradient alone decides where the optimum is. Products with the Hessian
+just lead there, and can be taken in single precision.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from outsample.core.arrays import Bools, Floats
-from outsample.models.outputs import Output
+from outsample.core.arrays import Array, Bools, Floats
+from outsample.models.shortcuts.linear import linear_classifier
 from outsample.models.shortcuts.sufficient import Imputation, Solved, SufficientStatistics, solve
 from outsample.splits.block import SplitBlock
 
@@ -21,6 +24,10 @@ NEWTON_STEPS = 30
 GRADIENT_STEPS = 100
 # A penalty below this, per row, no longer makes sure that the optimum is well defined.
 WEAK_PENALTY = 1e-6
+# The error that may be left in a coefficient: of a split, and of the start that all splits share.
+TOLERANCE, START_TOLERANCE = 3e-13, 1e-3
+# The least and the most that one Newton step's relative error is allowed to be.
+FORCING = (1e-5, 0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,62 +38,80 @@ class _Losses:
     weights: Floats  # splits x rows
     penalty: Floats  # splits x features
     outcome: Floats  # outputs x 1 x rows, ones and zeros
+    weak: bool  # whether the penalty is too weak to make the problem well conditioned
 
     def take(self, splits: Bools) -> "_Losses":
+        if splits.all():
+            return self
         imputation = self.imputation.take(splits)
-        return _Losses(imputation, self.weights[splits], self.penalty[splits], self.outcome)
+        weights, penalty = self.weights[splits], self.penalty[splits]
+        return _Losses(imputation, weights, penalty, self.outcome, self.weak)
 
-    def log_odds(self, coefficients: Floats) -> Floats:
-        columns = self.imputation.columns(coefficients)
-        flat = columns.reshape(-1, columns.shape[2]) @ self.imputation.basis.matrix.T
-        return flat.reshape(*columns.shape[:2], -1)
+    def _log_odds(self, coefficients: Floats, matrix: Array) -> Array:
+        columns = self.imputation.columns(coefficients).astype(matrix.dtype, copy=False)
+        flat = columns.reshape(-1, columns.shape[2]) @ matrix.T
+        return np.asarray(flat.reshape(*columns.shape[:2], -1))
 
-    def _pull_back(self, per_row: Floats, coefficients: Floats) -> Floats:
-        flat = per_row.reshape(-1, per_row.shape[2]) @ self.imputation.basis.matrix
+    def _pull_back(self, per_row: Array, coefficients: Floats, matrix: Array) -> Floats:
+        flat = per_row.reshape(-1, per_row.shape[2]) @ matrix
         sums = self.imputation.features(flat.reshape(*per_row.shape[:2], -1))
+        if self.weak:
+            # Redundant directions hold only rounding, which a weak penalty would magnify.
+            sums = sums - sums @ self.imputation.basis.redundancy
         return sums + self.penalty * coefficients
 
     def gradient(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """The gradient, and the probabilities at which it was taken."""
-        proba = self.log_odds(coefficients)
-        if len(proba) == 1:
-            np.exp(np.negative(proba, out=proba), out=proba)
+        matrix = self.imputation.basis.matrix
+        if len(coefficients) == 1:
+            proba = self._log_odds(-coefficients, matrix)
+            np.exp(proba, out=proba)
             np.reciprocal(np.add(proba, 1, out=proba), out=proba)
         else:
+            proba = self._log_odds(coefficients, matrix)
             np.exp(np.subtract(proba, proba.max(axis=0), out=proba), out=proba)
             proba /= proba.sum(axis=0)
         residual = proba - self.outcome
         residual *= self.weights
-        return self._pull_back(residual, coefficients), proba
+        return self._pull_back(residual, coefficients, matrix), proba
 
     def newton_step(
-        self, gradient: Floats, proba: Floats, known: Floats | None
-    ) -> tuple[Floats, Bools, Floats | None]:
-        """The Hessian's inverse times the gradient, whether it was found, and the preconditioner
-        if that is still good enough to be used again."""
-        binary = len(proba) == 1
-        weighted = self.weights * proba
+        self, gradient: Floats, proba: Array, known: Floats | None, tolerance: float
+    ) -> tuple[Floats, Floats, Floats | None]:
+        """The Hessian's inverse times the gradient, the relative error of that, and the
+        preconditioner if it is still good enough to be used again."""
+        binary, basis = len(proba) == 1, self.imputation.basis
+        matrix = basis.matrix if self.weak else basis.single_precision
+        proba = proba.astype(matrix.dtype)
+        if not self.weak:
+            proba += 1e-15  # tinier numbers underflow in the products, which is slow
+        weighted = np.multiply(self.weights, proba, dtype=matrix.dtype)
         curvature = weighted * (1 - proba)
-        inverse = self._average_inverse(curvature) if known is None else known
+        inverse = self._average_inverse(curvature, matrix) if known is None else known
 
         def times_hessian(direction: Floats) -> Floats:
-            change = self.log_odds(direction)
+            change = self._log_odds(direction, matrix)
             if not binary:
                 change -= np.einsum("jsi,jsi->si", proba, change)
             change *= curvature if binary else weighted
-            return self._pull_back(change, direction)
+            return self._pull_back(change, direction, matrix)
 
         def precondition(residual: Floats) -> Floats:
             guess = residual @ inverse
             # Adding one vector to every class changes no probability. The optimum sums to zero.
             return guess if binary else guess - guess.mean(axis=0)
 
-        step, residual = np.zeros_like(gradient), gradient.copy()
-        direction = precondition(residual)
+        # Newton's method squares the error at best, so a step need be no more accurate than that,
+        # nor than the tolerance asks (Dembo, Eisenstat and Steihaug, 1982).
+        direction = precondition(gradient)
+        reach = np.abs(direction).max(axis=(0, 2)) + 1e-100
+        forcing = np.clip(np.maximum(reach, tolerance / reach / 10), *FORCING)
+        step, residual = np.zeros_like(gradient), gradient / reach[:, None]
+        direction /= reach[:, None]
         size = _dot(residual, direction)
-        goal = 1e-4 * size + 1e-26
+        first = np.abs(size) + 1e-100
         steps = 0
-        while steps < GRADIENT_STEPS and (going := size > goal).any():
+        while steps < GRADIENT_STEPS and (going := size > forcing**2 * first).any():
             steps += 1
             product = times_hessian(direction)
             length = np.where(going, size / _dot(direction, product), 0)[:, None]
@@ -95,11 +120,13 @@ class _Losses:
             guess = precondition(residual)
             size, before = _dot(residual, guess), size
             direction = guess + np.where(going, size / before, 0)[:, None] * direction
-        return step, size <= goal, inverse if steps <= 4 else None
+        error = np.maximum(np.sqrt(np.abs(size) / first), FORCING[0] / 10)
+        # Near the optimum the Hessian hardly moves, so a new preconditioner would be no better.
+        good = steps <= 2 or reach.max() < 0.03
+        return step * reach[:, None], error, inverse if good else None
 
-    def _average_inverse(self, curvature: Floats) -> Floats:
-        basis = self.imputation.basis
-        features = basis.matrix[:, : basis.width]
+    def _average_inverse(self, curvature: Array, matrix: Array) -> Floats:
+        features = matrix[:, : self.imputation.basis.width]
         roots = (features * row[:, None] for row in np.sqrt(curvature.mean(axis=1)))
         floor = np.maximum(self.penalty.mean(axis=0), 1e-9 * len(features))
         return np.linalg.inv(np.array([root.T @ root for root in roots]) + np.diag(floor))
@@ -116,23 +143,27 @@ def _dot(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.einsum("jsp,jsp->s", a, b))
 
 
-def _minimise(losses: _Losses, start: Floats, wanted: Bools, weak: bool) -> tuple[Floats, Bools]:
-    """Each wanted split's coefficients, and whether they converged."""
+def _minimise(
+    losses: _Losses, start: Floats, wanted: Bools, tolerance: float
+) -> tuple[Floats, Bools, Bools]:
+    """Each wanted split's coefficients, whether they converged, and whether they separate."""
     found = np.repeat(start, len(wanted), axis=1)
-    converged = np.zeros(len(wanted), dtype=bool)
+    converged, separated = np.zeros((2, len(wanted)), dtype=bool)
     if not wanted.any():
-        return found, converged
+        return found, converged, separated
     active, losses, coefficients = np.flatnonzero(wanted), losses.take(wanted), found[:, wanted]
     gradient, proba = losses.gradient(coefficients)
     inverse = None
     for _ in range(NEWTON_STEPS):
-        step, exact, inverse = losses.newton_step(gradient, proba, inverse)
+        step, error, inverse = losses.newton_step(gradient, proba, inverse, tolerance)
         size = np.abs(step).max(axis=(0, 2))
-        done = exact & (size < 1e-6)
-        found[:, active[done]] = (coefficients - step)[:, done]
-        converged[active[done]] = True
+        done = (error <= FORCING[1]) & (size * np.maximum(error, size) < tolerance)
+        if done.any():
+            found[:, active[done]] = (coefficients - step)[:, done]
+            converged[active[done]] = True
+            separated[active[done]] = losses.separates(proba)[done]
         going = ~done & np.isfinite(size)
-        if weak:
+        if losses.weak:
             going &= ~losses.separates(proba)  # there is no optimum to find
         if not going.any():
             break
@@ -144,7 +175,7 @@ def _minimise(losses: _Losses, start: Floats, wanted: Bools, weak: bool) -> tupl
                 gradient[:, going],
             )
         coefficients, gradient, proba = _line_search(losses, coefficients, step, gradient)
-    return found, converged
+    return found, converged, separated
 
 
 def _line_search(
@@ -168,7 +199,8 @@ def _losses(sets: SufficientStatistics, estimator: Any, scaled: bool) -> _Losses
         weights = weights * (sets.size / (basis.classes * sets.class_counts))[:, basis.y]
     outputs = np.arange(basis.classes) if basis.classes > 2 else np.array([1])
     outcome = (outputs[:, None, None] == basis.y).astype(float)
-    return _Losses(sets.imputation, weights, sets.penalty(1 / estimator.C, scaled), outcome)
+    penalty = sets.penalty(1 / estimator.C, scaled)
+    return _Losses(sets.imputation, weights, penalty, outcome, is_weak(estimator, sets.block.n))
 
 
 def is_weak(estimator: Any, rows: int) -> bool:
@@ -177,24 +209,18 @@ def is_weak(estimator: Any, rows: int) -> bool:
 
 def logistic(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
     basis, n = sets.basis, sets.block.n
-    weak = is_weak(estimator, n)
     key = ("logistic", estimator.C, estimator.class_weight)
     if key not in basis.memo:
         every_row = SplitBlock.of(n, [np.arange(n)], [np.arange(n)])
         whole = _losses(SufficientStatistics(basis, every_row, every_row), estimator, scaled)
         zeros = np.zeros((len(whole.outcome), 1, basis.width))
-        basis.memo[key] = _minimise(whole, zeros, np.array([True]), weak)[0]
+        basis.memo[key] = _minimise(whole, zeros, np.array([True]), START_TOLERANCE)[0]
     losses = _losses(sets, estimator, scaled)
-    coefficients, safe = _minimise(losses, basis.memo[key], sets.sound, weak)
-    proba = losses.gradient(coefficients)[1]
-    if weak and safe.any():
+    coefficients, safe, separated = _minimise(losses, basis.memo[key], sets.sound, TOLERANCE)
+    if losses.weak and safe.any():
+        proba = losses.gradient(coefficients)[1]
         safe[safe] = _well_defined(losses.take(safe), proba[0, safe])
-    log_odds = sets.predict(coefficients)
-    if len(log_odds) == 1:
-        output = Output.of_log_odds(log_odds[0])
-    else:
-        output = Output.of_proba(softmax(log_odds.T, axis=1))
-    return Solved(output, safe, losses.separates(proba))
+    return linear_classifier(sets, coefficients, safe, separated)
 
 
 def _well_defined(losses: _Losses, proba: Floats) -> Bools:

@@ -30,10 +30,17 @@ def neighbours(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solv
     partly_taken = (tied & (votes < copies)).any(axis=1)
     disagree = (tied & (y != np.take_along_axis(y, last, axis=1))).any(axis=1)
     unclear = (partly_taken & disagree) | tied[:, -1] | (votes.sum(axis=1) < k)
+    if not basis.classes and (y != np.round(y)).any():
+        # A sum of fractions rounds by its order, which is open among equally near rows.
+        level = np.diff(distance, axis=1) <= tolerance[:, None]
+        unclear |= (level & (np.diff(y, axis=1) != 0) & (votes[:, 1:] > 0)).any(axis=1)
     safe = sets.sound & (np.bincount(owner, unclear, len(weights)) == 0)
 
     if not basis.classes:
-        return Solved(Output((votes * y).sum(axis=1) / k), safe)
+        # The mean of k targets, nearest first, has the bits of scikit-learn's.
+        votes[:, 0] += k - votes.sum(axis=1)  # an unclear row may be short of votes
+        nearest = y.ravel().repeat(votes.ravel().astype(np.intp)).reshape(-1, k)
+        return Solved(Output(nearest.mean(axis=1)), safe)
     cells = np.arange(len(y))[:, None] * basis.classes + y
     counts = np.bincount(cells.ravel(), votes.ravel(), len(y) * basis.classes)
     return Solved(Output.of_proba(counts.reshape(len(y), -1) / k), safe)

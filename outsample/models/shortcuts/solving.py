@@ -12,6 +12,7 @@ from outsample.models.shortcuts.baseline import baseline
 from outsample.models.shortcuts.basis import Basis
 from outsample.models.shortcuts.matching import Shortcut
 from outsample.models.shortcuts.sufficient import Solved, SufficientStatistics
+from outsample.models.shortcuts.ties import clearly_ordered
 from outsample.splits.block import SplitBlock
 
 # A probability this close to a cut-off could fall on either side of it in a real fit.
@@ -32,22 +33,26 @@ class Solver:
         return SufficientStatistics(self.basis(), self.block, self.asked)
 
     def solve(self, shortcut: Shortcut) -> Solved:
-        """Splits with a prediction that is not finite, or too close to call, are not safe."""
+        """Splits with a prediction that is not finite, or too close to call, are not safe.
+
+        Too close is near the boundary between two classes, or near another prediction.
+        """
         if shortcut.solve is None:
             return baseline(self.block, self.asked, self.dataset.y, len(self.dataset.classes))
         with np.errstate(all="ignore"):
             solved = shortcut.solve(self._statistics, shortcut.estimator, shortcut.scaled)
             value, proba, _ = solved.output
+            if solved.scores is None:
+                return solved
             if proba is None:
                 clear = np.isfinite(value)
-            elif not shortcut.rounds:
-                return solved
             elif proba.shape[1] == 2:
                 clear = clear_of(0.5, proba[:, 1])
             else:
                 top = np.partition(proba, -2, axis=1)
                 clear = top[:, -1] - top[:, -2] > TOO_CLOSE
-        solved.safe[self.asked.owner[~clear]] = False
+            solved.safe[self.asked.owner[~clear]] = False
+            solved.safe[~clearly_ordered(self._statistics, solved.scores)] = False
         return solved
 
 

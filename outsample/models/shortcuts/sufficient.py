@@ -14,12 +14,18 @@ from outsample.splits.block import SplitBlock
 
 # Below this share of the table's variance, subtracting sums has lost too many digits.
 SMALL_VARIANCE = 1e-6
+# Test sets of at least this share of the table are so few that each training set can be summed.
+LARGE_TEST_SHARE = 1 / 32
+# Held-out targets that outweigh the training set's by more than this leave a trace when subtracted.
+SWAMPING = 100
 
 
 class Solved(NamedTuple):
     output: Output  # for each row that was asked for
     safe: Bools  # for each split; the others are refitted
     separated: Bools | None = None  # whether a linear boundary separates its training classes
+    # Outputs x asked rows: what orders the predictions. None if they have a real fit's very bits.
+    scores: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,15 +126,28 @@ class SufficientStatistics:
         return self.block.train_counts(self.basis.y, self.basis.classes)
 
     @cached_property
+    def _subtracts(self) -> bool:
+        """Whether sums that involve the target are the table's less the held-out rows'.
+
+        That is the only fast way for many small test sets, and it is right to the last digit or
+        two. Otherwise held-out targets never enter a sum.
+        """
+        block = self.block
+        return block.trains is None and len(block.tested) < LARGE_TEST_SHARE * block.n * len(block)
+
+    @cached_property
     def class_moments(self) -> tuple[Floats, Floats]:
         """Classes x splits x features: means and variances within each class."""
         memo, powers = self.basis.memo, self.basis.powers[0]
         sums = []
-        for label in range(self.basis.classes):
-            member = (self.basis.y == label).astype(float)
-            if ("total", label) not in memo:
-                memo["total", label] = member @ powers
-            sums.append(self.block.train_sums(powers, memo["total", label], member))
+        for code in range(self.basis.classes):
+            member = (self.basis.y == code).astype(float)
+            if not self._subtracts:
+                sums.append((self.block.weights * member) @ powers)
+                continue
+            if ("total", code) not in memo:
+                memo["total", code] = member @ powers
+            sums.append(self.block.train_sums(powers, memo["total", code], member))
         return self.moments(np.array(sums))
 
     def units(self, scaled: bool) -> Floats:
@@ -161,27 +180,63 @@ class SufficientStatistics:
         return gram
 
     @cached_property
+    def target_centre(self) -> Floats:
+        """For each split, a typical target. Sums are taken about it, to keep their digits."""
+        if self._subtracts:
+            return np.full(len(self.block), self.basis.median)
+        return self.block.weights @ self.basis.y / self.size[:, 0]
+
+    @cached_property
     def target_products(self) -> Floats:
-        return self.imputation.features(self.block.train_sums(*self.basis.products))
+        """Splits x features: the sums of each feature times the target less its centre."""
+        if self._subtracts:
+            return self.imputation.features(self.block.train_sums(*self.basis.products))
+        centred = self.basis.y - self.target_centre[:, None]
+        centred *= self.block.weights
+        return self.imputation.features(centred @ self.basis.matrix)
+
+    @cached_property
+    def _target_deviations(self) -> Floats:
+        return self.block.train_sums(*self.basis.deviations)[:, 0]
+
+    @cached_property
+    def target_unit(self) -> Floats:
+        """For each asked row, the size against which a difference in its prediction is judged."""
+        # A large offset leaves fewer digits for the differences.
+        unit = self._target_deviations / self.size[:, 0] + 1e-6 * np.abs(self.target_centre)
+        return np.where(unit > 0, unit, 1).repeat(self.asked.test_sizes)
 
     @cached_property
     def swamped(self) -> Bools:
-        """Whether a held-out target is so large that subtracting it loses the other rows' sums."""
-        huge = self.basis.huge_targets[self.block.tested]
-        return np.bincount(self.block.owner, huge, len(self.block)) > 0
+        """Whether held-out targets are so large that subtracting them loses the others' digits."""
+        if not self._subtracts:
+            return np.zeros(len(self.block), dtype=bool)
+        return np.asarray(self.basis.deviations[1] > SWAMPING * self._target_deviations)
 
     @cached_property
     def asked_features(self) -> Floats:
         """Asked rows x features, each imputed by its own split."""
         return self.imputation.take(self.asked.owner).features(self.basis.matrix[self.asked.tested])
 
+    def look_alike(self, rows: Ints, others: Ints, splits: Ints) -> Bools:
+        """Whether each two rows are the same to a split's model, which ignores unseen levels."""
+        differ = self.basis.matrix[rows] != self.basis.matrix[others]
+        differ[:, : self.basis.width] &= self.seen[splits]
+        return np.asarray(~differ.any(axis=1))
+
     def predict(self, coefficients: Floats) -> Floats:
-        """Outputs x asked rows, from outputs x splits x features."""
+        """Outputs x asked rows, from outputs x splits x features.
+
+        Rows that look alike get equal bits. So a level that the training set lacks counts for
+        exactly nothing, and BLAS is not used, because it rounds a row by its position.
+        """
+        coefficients = np.ascontiguousarray(coefficients * self.seen)
         if self.asked is self.block:
             own = coefficients.repeat(self.asked.test_sizes, axis=1)
             return np.asarray(np.einsum("ip,jip->ji", self.asked_features, own))
-        every_row = self.imputation.columns(coefficients) @ self.basis.matrix.T
-        return every_row.reshape(len(coefficients), -1)
+        columns = self.imputation.columns(coefficients)
+        every_row = np.einsum("jsp,ip->jsi", columns, self.basis.matrix)
+        return np.asarray(every_row.reshape(len(coefficients), -1))
 
 
 def grams(matrix: Floats, row_sets: Iterable[Ints]) -> Floats:
