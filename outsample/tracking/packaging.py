@@ -1,9 +1,13 @@
 """A fitted model as a folder that MLflow can load and serve."""
 
+import pickle
 import re
 import sys
+from copy import copy
+from dataclasses import dataclass
 from importlib.metadata import packages_distributions, requires, version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow.sklearn
@@ -14,23 +18,38 @@ from mlflow.types.schema import AnyType
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-import outsample
 from outsample.data.dataset import Dataset
 from outsample.models.fitted import FittedModel
+from outsample.tracking.carried_code import Bundle, bundle
+
+
+@dataclass(frozen=True)
+class _Pickled:
+    """Loads as the model itself. MLflow pickles what it is given, and takes no pickler of ours."""
+
+    model: bytes
+    predict = None  # MLflow adds its pyfunc flavour only to an object with this attribute
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self.model,)
 
 
 def save_model(fitted: FittedModel, dataset: Dataset, folder: Path) -> None:
+    """The saved model takes raw rows, and loads with or without outsample."""
+    model = copy(fitted)
     cleaning = FunctionTransformer(dataset.cleaning)
-    fitted.preprocessor = make_pipeline(cleaning, fitted.preprocessor or "passthrough")
+    model.preprocessor = make_pipeline(cleaning, fitted.preprocessor or "passthrough")
+    carried = bundle(model)
     outputs = infer_signature(np.array(dataset.classes or [0.0])).inputs
-    mlflow.sklearn.save_model(
-        fitted,
-        str(folder),
-        signature=ModelSignature(_inputs(dataset), outputs),
-        serialization_format="cloudpickle",  # the only one that takes a user's own functions
-        code_paths=[str(Path(outsample.__file__).parent)],
-        pip_requirements=_requirements(fitted.estimator),
-    )
+    with TemporaryDirectory() as code:
+        mlflow.sklearn.save_model(
+            _Pickled(carried.pickle),
+            str(folder),
+            signature=ModelSignature(_inputs(dataset), outputs),
+            serialization_format="cloudpickle",  # the only one that takes a user's own functions
+            code_paths=[str(carried.write_package(Path(code)))],
+            pip_requirements=_requirements(carried),
+        )
 
 
 def _inputs(dataset: Dataset) -> Schema:
@@ -45,15 +64,20 @@ def _inputs(dataset: Dataset) -> Schema:
     return Schema(columns)
 
 
-def _requirements(estimator: Any) -> list[str]:
-    """Our own code travels with the model, so these are what it and the estimator import."""
-    ours = {
-        re.split(r"[^\w.-]", each)[0] for each in requires("outsample") or [] if ";" not in each
-    }
-    parts = [estimator, *estimator.get_params().values()]
-    modules = {type(part).__module__.partition(".")[0] for part in parts}
+def _requirements(carried: Bundle) -> list[str]:
+    """What the pickle names, and those of our dependencies that the carried code imports."""
     owners = packages_distributions()
-    theirs = {name for each in modules - sys.stdlib_module_names for name in owners.get(each, [])}
-    return [
-        f"{name}=={version(name)}" for name in sorted((ours | theirs) - {"prefect", "outsample"})
-    ]
+
+    def distributions(modules: set[str]) -> set[str]:
+        installed = modules - sys.stdlib_module_names
+        return {_normal(name) for module in installed for name in owners.get(module, [])}
+
+    # An import of an extra runs only for a model that uses it, and then the pickle names it.
+    declared = {_normal(each) for each in requires("outsample") or [] if ";" not in each}
+    needed = distributions(carried.named) | (distributions(carried.imported) & declared)
+    return [f"{name}=={version(name)}" for name in sorted(needed | {"cloudpickle", "mlflow"})]
+
+
+def _normal(requirement: str) -> str:
+    """A distribution's name, as PEP 503 spells it."""
+    return re.sub(r"[_.]", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
