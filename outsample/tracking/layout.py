@@ -5,6 +5,9 @@ from hashlib import sha256
 
 FORMAT = "1"
 
+# On an experiment whose artifacts we put beside the store, so that they follow it when it moves
+ARTIFACTS_TAG = "outsample.artifacts"
+
 # Tags on every run
 FORMAT_TAG = "outsample.format"
 ROLE_TAG = "outsample.role"

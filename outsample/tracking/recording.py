@@ -58,6 +58,7 @@ class Recording:
 
     def finish(self, result: Result) -> None:
         defined = result.estimates.groupby(["model", "method"], observed=True)["value"].count()
+        self.runs.store.mend_paths()
         with store_errors(self.runs.store.location):
             self.runs.end("FINISHED", failed=defined.index[defined == 0])
 

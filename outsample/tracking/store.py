@@ -1,6 +1,9 @@
-"""Opening a store: never migrated, never half made, and never named with its password."""
+"""Opening a store without migrating it, and reporting its errors without its password."""
 
+import atexit
 import logging
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,16 +13,19 @@ from pathlib import Path
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Run
+from mlflow.entities import ExperimentTag, Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.db import utils as schema
+from mlflow.tracking._tracking_service.registry import UnsupportedTrackingStoreURIException
 
 from outsample.core.errors import InputError, RunError
 from outsample.system.interrupts import within
-from outsample.tracking.layout import PARENT_TAG
+from outsample.tracking.layout import ARTIFACTS_TAG, PARENT_TAG
 from outsample.tracking.location import Location, in_file
+from outsample.tracking.relocation import relocate
 
 _SECONDS_TO_ANSWER = 6
+_BESIDE_THE_STORE = {ARTIFACTS_TAG: "beside the store"}
 
 # MLflow logs tracebacks for errors that it also raises. The user's own calls keep their logs.
 _in_our_call = ContextVar("in_our_call", default=False)
@@ -84,19 +90,25 @@ class Store:
         condition = f"tags.`{PARENT_TAG}` = '{parent.info.run_id}'"
         return list(self.search(parent.info.experiment_id, condition))
 
+    def mend_paths(self) -> None:
+        """Opening a store does this too. A model that was registered since may need it."""
+        if self.location.is_database:
+            with store_errors(self.location):
+                relocate(_engine(self.location), self.location)
+
     def _create_experiment(self, name: str) -> None:
-        artifacts = self.location.artifacts.as_uri() if self.location.is_database else None
+        artifacts, tags = None, {"mlflow.experimentKind": "custom_model_development"}
+        if self.location.is_database:
+            artifacts, tags = self.location.artifacts.as_uri(), tags | _BESIDE_THE_STORE
         try:
-            self.client.create_experiment(
-                name, artifacts, {"mlflow.experimentKind": "custom_model_development"}
-            )
+            self.client.create_experiment(name, artifacts, tags)
         except MlflowException:
-            if self.client.get_experiment_by_name(name) is None:  # else another run was first
+            if self.client.get_experiment_by_name(name) is None:  # else another run has made it
                 raise
 
 
 def open_store(location: Location, create: bool = False) -> Store:
-    """Only with `create` is a missing store made."""
+    """`create` is for a caller that will write: a missing store is then made."""
     with store_errors(location):
         if location.file and not location.file.exists():
             if not create:
@@ -105,9 +117,8 @@ def open_store(location: Location, create: bool = False) -> Store:
                     "first, or name the store with --store."
                 )
             _create(location.file)
-        if location.is_database:
-            _check_schema(location, create)
-        store = Store(location, MlflowClient(location.uri, location.uri))
+        uri = _prepare_database(location, create) if location.is_database else location.uri
+        store = Store(location, _client(uri))
         if not location.is_database:
             within(_SECONDS_TO_ANSWER, lambda: store.client.search_experiments(max_results=1))
         return store
@@ -129,14 +140,14 @@ def store_errors(location: Location) -> Iterator[None]:
 
 
 def _root(error: BaseException) -> BaseException:
-    """The first cause says "connection refused" or "disk is full"; its wrappers bury that."""
+    """The innermost error, which names the cause, such as "connection refused"."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     return error
 
 
 def _create(file: Path) -> None:
-    """Build the database aside, so that neither a kill nor a second process sees half of one."""
+    """Build the database under another name, so that no process opens a half-made one."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -147,19 +158,58 @@ def _create(file: Path) -> None:
         for leftover in (draft, Path(f"{draft}-journal")):
             leftover.unlink(missing_ok=True)
         location = in_file(draft)
-        SqlAlchemyStore(location.uri, location.artifacts.as_uri()).engine.dispose()  # type: ignore[no-untyped-call]
+        store = SqlAlchemyStore(location.uri, location.artifacts.as_uri())  # type: ignore[no-untyped-call]
+        for tag in _BESIDE_THE_STORE.items():
+            store.set_experiment_tag("0", ExperimentTag(*tag))  # type: ignore[no-untyped-call]
+        store.engine.dispose()
         draft.replace(file)
 
 
-def _check_schema(location: Location, create: bool) -> None:
-    """MLflow would upgrade an older database in place, which locks out its other users."""
-    engine = sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool)
+def _client(uri: str) -> MlflowClient:
+    try:
+        return MlflowClient(uri, uri)
+    except UnsupportedTrackingStoreURIException:
+        raise InputError(
+            f"MLflow knows no store of the form {Location(uri)}. Install its plugin, such as "
+            "sagemaker-mlflow for an ARN. If you mean a folder, start its name with ./"
+        ) from None
+
+
+def _prepare_database(location: Location, create: bool) -> str:
+    """Check the database and follow a move. Gives the URI to open."""
+    engine = _engine(location)
     tables = within(
         None if location.file else _SECONDS_TO_ANSWER,
         lambda: sqlalchemy.inspect(engine).get_table_names(),
     )
     if not tables and create:
-        return
+        return location.uri
+    _check_schema(location, engine, tables)
+    try:
+        relocate(engine, location)
+    except sqlalchemy.exc.OperationalError as error:
+        if create or not location.file or "readonly database" not in str(error):
+            raise
+        return _relocated_copy(location.file).uri
+    return location.uri
+
+
+def _engine(location: Location) -> sqlalchemy.Engine:
+    return sqlalchemy.create_engine(location.uri, poolclass=sqlalchemy.NullPool)
+
+
+def _relocated_copy(database: Path) -> Location:
+    """A read-only store that has moved is read through a corrected copy of its database."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    file = shutil.copyfile(database, Path(folder, database.name))
+    relocate(_engine(in_file(file)), in_file(database))
+    file.chmod(0o400)  # an edit in the UI must fail, or it would be lost with the copy
+    return in_file(file)
+
+
+def _check_schema(location: Location, engine: sqlalchemy.Engine, tables: list[str]) -> None:
+    """MLflow would upgrade an older database in place, which locks out its other users."""
     if not {"experiments", "runs"} <= set(tables):
         raise InputError(f"{location} is not an MLflow store. Name another with --store.")
     if schema._get_schema_version(engine) != schema._get_latest_schema_revision():  # type: ignore[no-untyped-call]

@@ -14,7 +14,7 @@ from outsample.tracking.store import open_store
 def serve_ui(location: Location, port: int, on_ready: Callable[[str], object]) -> None:
     """Serve until interrupted. `on_ready` gets the address."""
     port = free_port(port)
-    open_store(location)
+    database = open_store(location).client.tracking_uri  # a copy, for a moved read-only store
     command = python_module(
         "mlflow",
         "server",
@@ -22,8 +22,8 @@ def serve_ui(location: Location, port: int, on_ready: Callable[[str], object]) -
         *("--default-artifact-root", location.artifacts.as_uri(), "--no-serve-artifacts"),
     )
     settings = {
-        "MLFLOW_BACKEND_STORE_URI": location.uri,  # on the command line, others could read it
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # nine processes and 2 GB less
+        "MLFLOW_BACKEND_STORE_URI": database,  # on the command line, other users could read it
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # saves nine processes and 2 GB
         "PYTHONSAFEPATH": "1",
     }
     with child(command, settings, stdout=DEVNULL, stderr=DEVNULL) as server:

@@ -63,6 +63,13 @@ def test_a_server_that_refuses_is_named_without_its_password(scheme):
     assert "hunter2" not in str(caught.value)
 
 
+def test_a_uri_that_needs_a_missing_plugin_is_refused_and_makes_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="Install its plugin"):
+        open_store(locate("vendor:region:tracking-server/team"), create=True)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_server_that_never_answers_is_given_up_on():
     with socket.create_server((HOST, 0)) as silent, pytest.raises(StoreError, match="not answer"):
         open_store(locate(f"http://{HOST}:{silent.getsockname()[1]}"))
