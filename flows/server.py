@@ -56,7 +56,7 @@ def _settings(credentials: str, lasting: bool) -> dict[str, str]:
     folder = home() / "prefect"
     database = f"sqlite+aiosqlite:///{sqlite_path(folder / 'prefect.db')}"
     return {
-        # Any web page can post to loopback, so the password is what keeps it from starting runs.
+        # Any web page can post to loopback. Without a password, it could start runs.
         "PREFECT_SERVER_API_AUTH_STRING": credentials,
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": database,
@@ -64,7 +64,7 @@ def _settings(credentials: str, lasting: bool) -> dict[str, str]:
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
-        # With no backlog behind single writes, every task event is in hand when the server stops.
+        # Task events are written in batches, because a backlog is lost when the server stops.
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "2",
         "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": str(lasting),
@@ -114,14 +114,14 @@ def _server_errors(url: str | None) -> Iterator[None]:
 
 
 def _embedded_failure(cause: str) -> RunError:
-    """The server answers a full disk with a bare 500."""
+    """Checks the disk, because the server reports a full one only as an HTTP 500."""
     if shutil.disk_usage(home() if home().exists() else home().parent).free < _BYTES_NEEDED:
         return RunError(f"the disk of {home()} is full. Free some space and run this again.")
     return RunError(f"the Prefect server in {home()} failed: {cause}")
 
 
 def _bypass_proxies() -> None:
-    """A proxy named in the environment would be sent the password and the run's records."""
+    """Keep loopback off any proxy, which would otherwise get the password and the records."""
     hosts = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")).split(",")
     if not {HOST, "*"} & set(hosts):
         os.environ["no_proxy"] = ",".join(filter(None, [*hosts, HOST]))
@@ -129,7 +129,7 @@ def _bypass_proxies() -> None:
 
 @contextmanager
 def _quiet_console() -> Iterator[None]:
-    """Prefect's account of the run still goes to its server."""
+    """Silence Prefect's console log. The same lines still go to its server."""
     import prefect.main  # noqa: F401 (sets up the handlers)
     from prefect.logging.handlers import PrefectConsoleHandler
 
@@ -138,7 +138,7 @@ def _quiet_console() -> Iterator[None]:
     levels = {each: each.level for each in [*handlers, *loggers[1].handlers]}
     for each in levels:
         each.setLevel(logging.CRITICAL)
-    # Else each log line that the server cannot take is reported, with a traceback.
+    # Otherwise logging prints a traceback for each line that the server does not accept.
     raising, logging.raiseExceptions = logging.raiseExceptions, False
     try:
         yield

@@ -16,7 +16,7 @@ from outsample.tracking.location import home
 
 def serve(port: int) -> None:
     """On a given port with the scheduler and the UI; with 0, on any port and without them."""
-    gc.disable()  # importing makes millions of objects and no garbage
+    gc.disable()  # the imports make millions of objects and no garbage, so collecting wastes time
     from prefect.settings import PREFECT_API_URL
 
     if PREFECT_API_URL.value():  # from a profile or a file, which the parent has not read yet
@@ -38,13 +38,13 @@ def serve(port: int) -> None:
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             await super().shutdown(sockets)
-            os._exit(0)  # all is written, and the run is waiting
+            os._exit(0)  # everything is written, and a normal exit would keep the run waiting
 
     Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=2)).run([listener])
 
 
 def _migrate(folder: Path) -> None:
-    """Prefect's migrations are safe neither against a second process nor against a kill."""
+    """Migrate under a lock, and start again after a kill: Prefect guards against neither."""
     from prefect import __version__
     from prefect.server.database import provide_database_interface
 

@@ -14,7 +14,7 @@ from outsample.tracking.store import Store
 def read_history(store: Store, experiment: str) -> list[PastRun]:
     """Oldest first."""
     experiment_id, role = store.experiment_id(experiment), f"tags.`{layout.ROLE_TAG}`"
-    # Parents first: one that has finished by now has all its children.
+    # Parents are read first, so that every finished one has all its children when those are read.
     finished = f"{role} = '{layout.EVALUATION}' and attributes.status = 'FINISHED'"
     parents = list(store.search(experiment_id, finished))
     if not parents:

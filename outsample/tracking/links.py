@@ -42,7 +42,7 @@ def save_view(store: Store, result: Result, experiment_id: str) -> None:
         tags = store.client.get_experiment(experiment_id).tags
     ours = [key for key in tags if key.startswith(_VIEW_TAG + _VIEW_PREFIX)]
     for key in sorted(ours, key=lambda key: json.loads(tags[key])["createdAt"])[:-_VIEWS_KEPT]:
-        # Another run may have been first, or this user may not delete. The results are stored.
+        # A failure is harmless: another run deleted the view, or this user may not.
         with suppress(StoreError), store_errors(store.location):
             store.client.delete_experiment_tag(experiment_id, key)
 

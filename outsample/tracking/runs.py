@@ -1,4 +1,4 @@
-"""The parent and child runs of one evaluation. Every step here can be taken twice without harm."""
+"""The parent and child runs of one evaluation. Each step can safely be repeated."""
 
 import getpass
 import threading
@@ -37,14 +37,14 @@ class Runs:
             self.reread()
             for run in [found, *self._children.values()]:
                 store.client.update_run(run.info.run_id, status="RUNNING")
-                self.log(run, tags=self._tags)  # the flow run is a new one
+                self.log(run, tags=self._tags)  # a resumed run belongs to a new flow run
 
     @property
     def parent_id(self) -> str:
         return str(self.parent.info.run_id)
 
     def reread(self) -> None:
-        """After a failed call, the store may hold more than we know of."""
+        """Read the children again: a call that seemed to fail may have created one."""
         self._children = {
             (run.data.tags[layout.MODEL_TAG], run.data.tags[layout.METHOD_TAG]): run
             for run in self.store.children(self.parent)
@@ -81,7 +81,7 @@ class Runs:
         )
 
     def end(self, status: str, failed: Iterable[tuple[str, str]] = ()) -> None:
-        """A finished parent vouches for its children, so it is the last to finish."""
+        """The parent is marked FINISHED last, because readers then rely on all its children."""
         with self._lock:
             self._ended = True
         statuses = dict.fromkeys(self._children, status) | dict.fromkeys(failed, "FAILED")

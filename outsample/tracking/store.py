@@ -27,7 +27,7 @@ from outsample.tracking.relocation import relocate
 _SECONDS_TO_ANSWER = 6
 _BESIDE_THE_STORE = {ARTIFACTS_TAG: "beside the store"}
 
-# MLflow logs tracebacks for errors that it also raises. The user's own calls keep their logs.
+# MLflow logs a traceback for errors that it also raises. Its log is dropped during our calls only.
 _in_our_call = ContextVar("in_our_call", default=False)
 for _handler in logging.getLogger("mlflow").handlers:
     _handler.addFilter(lambda record: not _in_our_call.get())
