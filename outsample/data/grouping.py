@@ -9,7 +9,7 @@ import pandas as pd
 from outsample.config.schema import Config
 from outsample.core.arrays import Ints
 from outsample.data.columns import Column
-from outsample.data.copies import Copies, can_part, repeats
+from outsample.data.copies import Copies, can_part
 from outsample.data.recurring import RecurringId, recurring_ids
 from outsample.data.roles import Roles
 from outsample.splits.methods import Method
@@ -61,9 +61,9 @@ def _ids(
 ) -> tuple[RecurringId, ...]:
     # Leaving an id out of the features does not make its rows independent, so it is looked at too.
     others = [each for name, each in columns.items() if name not in roles.special]
-    rows = originals = np.arange(len(copies.codes) - test_rows)
-    if repeats(copies.codes):
-        originals = np.unique(copies.codes[rows], return_index=True)[1]
+    rows = np.arange(len(copies.codes) - test_rows)
+    # Codes count up in order of appearance, so each new highest one marks a first occurrence.
+    originals = np.flatnonzero(np.diff(np.maximum.accumulate(copies.codes[rows]), prepend=-1))
     if copies.together or config.data.duplicates == "apart":
         rows = originals  # what becomes of copies is settled
     return tuple(recurring_ids(others, columns[roles.target], rows, originals))

@@ -15,7 +15,8 @@ from outsample.data.identifiers import MANY_IDS, is_id, is_whole, name_words, na
 # A place or a kind fixes other columns too, but new rows come from the same places and kinds.
 _NAMES_CATEGORY = re.compile(
     r"\b(?:neighbou?rhood|district|borough|suburb|city|town|county|state|province|region|country|"
-    r"zip ?(?:code)?|post(?:al)? ?code|category|type|brand|age|year|month|week|day|hour)"
+    r"zip ?(?:code)?|post(?:al)? ?code|zone|category|type|brand|model|species|occupation|"
+    r"age|year|month|week|day|date|hour)"
     r"(?: (?:id|code|name|no))?$"
 )
 _FEWEST_NAMED = 5

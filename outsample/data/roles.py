@@ -93,6 +93,8 @@ def choose_features(roles: Roles, unusable: Mapping[str, Unusable]) -> list[str]
     reasons = "".join(
         f'"{name}" is left out, as {why}. ' for name, why in list(unusable.items())[:3]
     )
+    if roles.group is not None:
+        reasons += f'"{roles.group}" groups the rows. '
     raise InputError(
         f"no column is left to predict from. {reasons}Add columns, or name some in data.features."
     )

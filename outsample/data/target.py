@@ -11,6 +11,7 @@ from outsample.core.arrays import Array, Floats
 from outsample.core.errors import InputError, suggest
 from outsample.core.finding import Finding
 from outsample.core.limits import MAX_CLASSES
+from outsample.data.categories import label_key
 from outsample.data.dataset import Task
 from outsample.data.names import quoted
 
@@ -140,12 +141,16 @@ def _positive(classes: tuple[Any, ...], codes: Array, given: Any) -> int | None:
         return None
     if given is not None and given in classes:
         return classes.index(given)
-    keys = [str(label).casefold().removesuffix(".0") for label in classes]
+    keys = [_key(label) for label in classes]
     if given is None:
         return _usual_positive(keys, codes)
-    if (key := str(given).strip().casefold().removesuffix(".0")) not in keys:
+    if (key := _key(given)) not in keys:
         raise InputError(f'positive: no class "{given}". {suggest(given, classes)}')
     return keys.index(key)
+
+
+def _key(label: Any) -> str:
+    return label_key(str(label)).removesuffix(".0")
 
 
 def _usual_positive(keys: list[str], codes: Array) -> int:

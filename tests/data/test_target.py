@@ -29,6 +29,8 @@ def test_the_positive_class_is_the_larger_number_or_true_or_yes_else_the_rarer(v
 
 def test_a_named_positive_class_matches_in_any_case():
     assert encode_target(pd.Series(["No", "Yes"]), positive="no").positive == 0
+    decomposed = "Si\N{COMBINING ACUTE ACCENT}"
+    assert encode_target(pd.Series(["no", "sí"]), positive=decomposed).positive == 1
 
 
 def test_few_whole_numbers_are_classes_and_say_so():

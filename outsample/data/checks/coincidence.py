@@ -38,7 +38,9 @@ def beyond_chance(columns: Sequence[Column], first: Bools, second: Bools) -> boo
 
     random = np.random.default_rng(0)
     sets = [first] if first is second else [first, second]
-    drawn = [random.permutation(np.flatnonzero(each))[:_ROWS] for each in sets]
+    drawn = [
+        random.choice(np.flatnonzero(each), min(_ROWS, each.sum()), replace=False) for each in sets
+    ]
     rows, size = np.concatenate(drawn), len(drawn[0])
 
     def pairs(keys: Array) -> float:
