@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from types import FunctionType, ModuleType
 from typing import Any
 from urllib.parse import quote, unquote
@@ -36,8 +37,11 @@ _SETTING = re.compile(
     r"""(?<![\w.-])(?P<name>[\w-]+)(?:["']?\s*[=:]\s*b?(["'])(?P<quoted>.*?)\2"""
     r"""|=(?P<bare>\{[^}]*\}|[^\s;&,'"()]+))"""
 )
+_HEADER = re.compile(
+    r"(?i)(?<![\w-])(?P<name>authorization|cookie|\w+(?:-\w+)+): (?P<value>[^'\"\r\n]+)"
+)
 _TOKEN = re.compile(
-    r"(?<=Bearer )(?=\S*\d)[\w.~+/=-]{6,}|(?<=Authorization: Basic )[\w+/=]+"
+    r"(?<=Bearer )(?=\S*\d)[\w.~+/=-]{6,}"
     r"|\b(?:sk-|hf_|gh[pos]_|github_pat_|glpat-|xox[abp]-|AKIA|AIza|eyJ)(?=\S*[A-Z])[\w.-]{16,}"
     r"|(?<=hooks\.slack\.com/services/)[\w/]+"
 )
@@ -134,6 +138,9 @@ def _parts(thing: Any) -> Iterator[tuple[bool, Any]]:
     if isinstance(thing, list | tuple | set | frozenset):
         for name, part in zip(getattr(thing, "_fields", ()), thing, strict=False):
             yield is_secret_name(name), part
+        for flag, part in pairwise(thing):  # a command line
+            if isinstance(flag, str) and flag.startswith("--") and "=" not in flag:
+                yield is_secret_name(flag), part
         for part in thing:
             yield False, part
             if isinstance(part, list | tuple) and len(part) == 2 and isinstance(part[0], str):
@@ -147,7 +154,7 @@ def _parts(thing: Any) -> Iterator[tuple[bool, Any]]:
 
 
 def _evident_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Secrets in URLs, in settings such as password=..., and tokens of a well-known form."""
+    """Secrets in URLs, settings such as password=... and headers, and tokens of a known form."""
     for url in _URL.finditer(text):
         for start, end in url_secret_spans(url[0]):
             yield url.start() + start, url.start() + end
@@ -160,6 +167,9 @@ def _evident_spans(text: str) -> Iterator[tuple[int, int]]:
             _matches(setting["name"], _SURE_NAME) or (is_json and is_secret_name(setting["name"]))
         ):
             yield setting.span(value)
+    for header in _HEADER.finditer(text):
+        if is_secret_name(header["name"]):
+            yield header.span("value")
     yield from (token.span() for token in _TOKEN.finditer(text))
 
 

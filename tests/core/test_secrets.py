@@ -37,6 +37,8 @@ def test_names_tell_secrets_from_ordinary_parameters():
         ("Client(dsn='host=a password=sesame')", "Client(dsn='host=a password=***')"),
         ("Client(api_key='open sesame', retries=3)", "Client(api_key='***', retries=3)"),
         ('{"token": "sesame", "n": "2"}', '{"token": "***", "n": "2"}'),
+        ("['X-Api-Key: sesame', 'X-Trace: on']", "['X-Api-Key: ***', 'X-Trace: on']"),
+        ("Authorization: Token sesame", "Authorization: ***"),
         ("sent Bearer abc123def", "sent Bearer ***"),
         ("refused sk-proj-Ab3dEf6hIj9kLm2nOp", "refused ***"),
     ],
@@ -51,6 +53,7 @@ def test_a_secret_that_its_form_gives_away_is_masked(text, shown):
         "https://ann@db.test:5000/a?max_tokens=5",
         "select * from a join b on a.account_key=b.account_key where token = 'word'",
         "Client(api_key=None, token_pattern='a+')",
+        "AuthorizationError: try again",
         "Bearer bonds, and sk-learn-is-not-its-name",
     ],
 )
@@ -68,6 +71,7 @@ def test_secrets_are_found_wherever_parameters_keep_them():
         "login": namedtuple("Login", "user password")("ann", "in a tuple"),
         "send": partial(print, token="in a partial"),
         "url": "postgresql://ann:in a URL@db.test/a",
+        "arguments": ["--quiet", "--api-key", "in a command", "--model", "small"],
         "client": cycle,
         "password": 20240229,
         "use_auth_token": True,
@@ -75,6 +79,7 @@ def test_secrets_are_found_wherever_parameters_keep_them():
         "steps": Pipeline([("auth", CountVectorizer())]).named_steps,
     }
     places = ["a dict", "a pair", "an object", "a tuple", "a partial", "a URL", "bytes"]
+    places.append("a command")
     assert secrets_in(params) == {"20240229", *(f"in {place}" for place in places)}
 
 
