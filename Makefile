@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 STAGED ?= build/staged
 
-.PHONY: demo test lint types bench
+.PHONY: demo test lint types staged bench
 
 demo: .venv/installed
 	$(BIN)/outsample run configs/mtcars.yaml
@@ -10,16 +10,20 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
-lint: .venv/installed-dev
+lint: staged
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	cd $(STAGED) && $(CURDIR)/$(BIN)/lint-imports $(CURDIR)/.importlinter --no-cache
 
-# mypy does not follow the package mapping in pyproject.toml, so it checks a copy laid out as installed.
-types: .venv/installed-dev
-	rm -rf $(STAGED) && mkdir -p $(STAGED)
-	cp -R outsample $(STAGED) && cp -R cli flows tasks $(STAGED)/outsample
+types: staged
 	cd $(STAGED) && $(CURDIR)/$(BIN)/mypy --config-file $(CURDIR)/pyproject.toml \
 		--cache-dir $(abspath $(STAGED))-cache -p outsample
+
+# mypy and import-linter do not follow the package mapping in pyproject.toml, so they check a copy
+# that is laid out as installed.
+staged: .venv/installed-dev
+	rm -rf $(STAGED) && mkdir -p $(STAGED)
+	cp -R outsample $(STAGED) && cp -R cli flows tasks $(STAGED)/outsample
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed

@@ -10,7 +10,10 @@ from matplotlib.figure import Figure
 
 from benchmarks.cases import DATA
 from outsample.config.schema import Config
-from outsample.study.job import StudyJob
+from outsample.data.loading import load
+from outsample.fitting.driver import Compute
+from outsample.study.design import design_study
+from outsample.study.trials import run_study
 
 TARGETS = {
     "breast-cancer": "Class",
@@ -26,9 +29,9 @@ MODELS = ["tree", "naive_bayes"]
 def summaries():
     for table, target in TARGETS.items():
         data = {"path": str(DATA / f"{table}.csv"), "target": target}
-        job = StudyJob(Config.parse({"data": data, "models": MODELS}))
-        job.run_untracked()
-        summary = job.outcome.summary.assign(table=table)
+        config = Config.parse({"data": data, "models": MODELS})
+        result = run_study(design_study(load(config), config), Compute(), lambda *_: None)
+        summary = result.summary.assign(table=table)
         bootstrap = summary["method"] == "bootstrap"
         summary.loc[bootstrap, "method"] = summary["rule"]
         yield summary[~summary["rule"].isin(["simple", "oob", "optimism"])]

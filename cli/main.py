@@ -56,9 +56,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("out of memory. Use fewer jobs, rows or columns.", 1)
     except Interrupted as stop:
         return _fail("stopped.", stop.exit_code)
-    finally:
-        if lanes := sys.modules.get("outsample.fitting.lanes"):
-            lanes.stop_processes()
 
 
 def _fail(cause: object, code: int) -> int:

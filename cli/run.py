@@ -3,18 +3,28 @@
 import json
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING
 
 from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
 from outsample.core.errors import RunError
-from outsample.core.text import printable, short_id
+from outsample.core.text import count, printable, short_id
+from outsample.flows.options import Options
 from outsample.flows.tracked import run_tracked
-from outsample.job import Job
 from outsample.tracking.location import Location, is_default
+
+if TYPE_CHECKING:
+    from outsample.results.result import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_common_arguments(parser)
+    parser.add_argument("--refit", action="store_true", help="reuse no fit of an earlier run")
+
+
+def add_common_arguments(parser: ArgumentParser) -> None:
+    """Those that `study` takes too."""
     add_source_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the results as one JSON object")
     parser.add_argument(
@@ -35,47 +45,55 @@ def add_worker_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    job = Job(config_from(args), store=args.store, jobs=args.jobs, dask=args.dask)
+    config = config_from(args)
     try:
-        with diverted(), progress_bar() as job.on_progress:
-            job.run_untracked() if args.no_track else run_tracked(job)
-    except (RunError, OSError):
-        _print(job, args)
+        with diverted(), progress_bar() as on_progress:
+            options = Options(args.store, args.jobs, args.dask, args.refit, on_progress)
+            if args.no_track:
+                from outsample.flows.untracked import run_untracked
+
+                result = run_untracked(config, options)
+            else:
+                result = run_tracked(config, None, options)
+    except RunError as error:
+        if error.result is not None:
+            _print(error.result, args)
         raise
-    _print(job, args)
+    _print(result, args)
     return 0
 
 
-def _print(job: Job, args: Namespace) -> None:
-    if job.result is None:
-        return
+def _print(result: "Result", args: Namespace) -> None:
     if args.json:
-        gate = job.verdict and {"passed": job.verdict.passed, "reason": job.verdict.reason}
-        more = {"gate": gate, "registered": job.registered}
-        print(json.dumps(job.result.to_dict() | more, allow_nan=False))
+        print(json.dumps(result.to_dict(), allow_nan=False))
         return
 
     from outsample.report.terminal import show
 
-    show(job.result)
-    lines = [f"Gate passed: {job.verdict.reason}"] if job.verdict and job.verdict.passed else []
-    if job.registered:
-        lines.append(f"Registered the best model, refitted on all rows, as {job.registered}")
-    if job.link:
-        lines += _how_to_open(job)
+    show(result)
+    lines = []
+    if result.gate and result.gate.outcome != "failed":  # a failure is the command's error
+        lines.append(f"Gate {result.gate.outcome}: {result.gate.reason}")
+    if result.registered:
+        lines.append(f"Registered {result.chosen}, refitted on all rows, as {result.registered}")
+    if result.fits and not args.no_track:
+        made, reused = result.fits.made, result.fits.reused
+        lines.append(f"Made {count(made, 'fit')}, and reused {reused:,} from earlier runs.")
+    if result.link:
+        lines += _how_to_open(result)
     if lines:
         print("", *map(printable, lines), sep="\n")
 
 
-def _how_to_open(job: Job) -> list[str]:
-    assert job.result and job.result.run_id
-    location, run_id = job.store.location, job.result.run_id
+def _how_to_open(result: "Result") -> list[str]:
+    assert result.run_id and result.tracking_uri
+    location = Location(result.tracking_uri)
     option = store_option(location)
     return [
-        f"Stored as run {run_id}. To open it in MLflow:",
+        f"Stored as run {result.run_id}. To open it in MLflow:",
         *([f"  outsample ui{option}"] if location.is_database else []),
-        f"  {job.link}",
-        f"Or write its report: outsample report {short_id(run_id)}{option}",
+        f"  {result.link}",
+        f"Or write its report: outsample report {short_id(result.run_id)}{option}",
     ]
 
 

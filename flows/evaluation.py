@@ -1,37 +1,76 @@
 """The evaluation flow."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+import pandas as pd
 from prefect import flow
 
+from outsample.config.schema import Config
+from outsample.fitting.driver import Compute, Driver
+from outsample.fitting.plan import Plan
 from outsample.flows import FLOW_NAME
-from outsample.job import Job
-from outsample.tasks.fit import fit
+from outsample.flows.options import Options
+from outsample.results.failures import raise_for_failure, why_not_registered
+from outsample.results.gate import gate_of
+from outsample.results.metadata import describe_plan
+from outsample.results.result import Result
+from outsample.results.summary import models_to_test
+from outsample.tasks.fit import fit, refit
 from outsample.tasks.load import load
+from outsample.tasks.open_run import fits_are_kept, open_run
 from outsample.tasks.resample import resample
-from outsample.tasks.score import score
-from outsample.tasks.session import session_of
+from outsample.tasks.score import judge, score
 from outsample.tasks.track import publish, register, track
+from outsample.tracking.location import locate
+from outsample.tracking.recording import Recording
+from outsample.tracking.reference import find_reference
+from outsample.tracking.store import open_store
+
+# It is handed the result after each step that adds to it, since the next step may fail.
+Keep = Callable[[Result], object]
 
 
-def steps(job: Job) -> None:
-    load(job)
-    resample(job)
-    job.check()
-    with session_of(job) as session:
-        for method in job.plan.methods:
-            fit(job, session, method)
-        score(job, session)
-        track(job, session)
-        if name := job.name_to_register:
-            register(job, session, name)
-    publish(job)
-    job.raise_for_outcome()
+def steps(config: Config, frame: pd.DataFrame | None, options: Options, keep: Keep) -> Result:
+    dataset = load(config, frame)
+    plan = resample(dataset, config)
+    gate = gate_of(config, describe_plan(plan))
+    store = open_store(locate(options.store, config.tracking.uri), create=True)
+    reference = find_reference(store, config.name, gate) if gate else None
+    compute, name = Compute(options.jobs, options.dask, isolate=True), config.tracking.register_as
+
+    with open_run(plan, config, store, compute, not options.refit, options.on_progress) as run:
+        driver, record = run
+        held_out = [each for m in plan.methods for each in fit(driver, m, list(plan.models))]
+        if plan.test:
+            held_out += fit(driver, plan.test.name, models_to_test(plan, held_out))
+        keep(result := score(plan, held_out, driver.counts, driver.findings))
+        if gate:
+            keep(result := judge(result, gate, reference))
+        with fits_are_kept():
+            keep(result := track(record, plan, result))
+            if name and not why_not_registered(result):
+                keep(result := _registered(driver, record, plan, result, name))
+            record.finish(result)
+
+    publish(result)
+    raise_for_failure(result, registering=bool(name))
+    return result
 
 
-def run_flow(job: Job) -> None:
-    """Prefect stores a flow's parameters, so the job, with its table and passwords, is none."""
+def _registered(driver: Driver, record: Recording, plan: Plan, result: Result, name: str) -> Result:
+    from outsample.tracking.registry import registered_version
 
-    @flow(name=FLOW_NAME, flow_run_name=lambda: job.config.name, persist_result=False)
-    def evaluation() -> None:
-        steps(job)
+    assert result.chosen
+    version = registered_version(record.runs)
+    version = version or register(record, plan, result, refit(driver, result.chosen), name)
+    return replace(result, registered=version)
 
-    evaluation()
+
+def run_flow(config: Config, frame: pd.DataFrame | None, options: Options, keep: Keep) -> Result:
+    # These are not flow parameters: Prefect would store the table and any passwords.
+    @flow(name=FLOW_NAME, flow_run_name=lambda: config.name, persist_result=False)
+    def evaluation() -> Result:
+        return steps(config, frame, options, keep)
+
+    return evaluation()

@@ -14,7 +14,7 @@ from outsample.config.files import read_config
 from outsample.core.errors import InputError, RunError, one_line
 from outsample.core.text import printable
 from outsample.flows import FLOW_NAME
-from outsample.job import Job
+from outsample.flows.options import Options
 
 _VARIABLE = "OUTSAMPLE_SERVED"
 
@@ -43,14 +43,12 @@ def scheduled(config: str) -> None:
 
     served = Served.from_environment()
     try:
-        job = Job(
-            read_config(Path(served.paths[config])), None, served.store, served.jobs, served.dask
-        )
-        steps(job)
+        options = Options(served.store, served.jobs, served.dask)
+        result = steps(read_config(Path(served.paths[config])), None, options, lambda result: None)
     except Exception as error:
         _say(config, str(error) if isinstance(error, InputError | RunError) else one_line(error))
         raise
-    _say(config, f"finished. {job.link}")
+    _say(config, f"finished. {result.link}")
 
 
 def _say(config: str, text: str) -> None:

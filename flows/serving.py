@@ -10,13 +10,15 @@ from prefect.settings import PREFECT_API_URL, get_current_settings
 
 from outsample.config.files import read_config
 from outsample.core.errors import InputError, RunError, errors_about
+from outsample.flows.checking import checked
 from outsample.flows.deployments import deployment_of, release_dead_runs
 from outsample.flows.scheduled import Served
 from outsample.flows.server import prefect_server
-from outsample.job import Job
 from outsample.system.children import child, python_module
 from outsample.system.ports import free_port
-from outsample.tracking.location import Location, home
+from outsample.tracking.location import Location, home, locate
+from outsample.tracking.reference import find_reference
+from outsample.tracking.store import open_store
 
 
 def serve(
@@ -54,7 +56,11 @@ def _check(paths: Sequence[Path], store: str | None) -> tuple[dict[str, str], li
             name = deployment_of(config).name
             if name in by_name:
                 raise InputError(f'another config is also named "{name}". Set `name` in one.')
-            Job(config, store=store).check()
+            gate = checked(config)[1]
+            opened = open_store(locate(store, config.tracking.uri), create=True)
+            if gate:
+                find_reference(opened, config.name, gate)
+            opened.experiment_id(config.name, create=True)
         assert config.schedule
         by_name[name] = str(path.absolute())
         lines.append(f'Serving {name} on "{config.schedule.cron}" ({config.schedule.timezone})')

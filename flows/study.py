@@ -1,27 +1,37 @@
 """The study flow."""
 
+from collections.abc import Callable
 from uuid import uuid4
 
 from prefect import flow
 from prefect.runtime import flow_run
 
-from outsample.study.job import StudyJob
+from outsample.config.schema import Config
+from outsample.fitting.driver import Compute
+from outsample.flows.options import Options
+from outsample.study.design import design_study
+from outsample.study.trials import StudyResult
 from outsample.tasks.load import load
 from outsample.tasks.study import sample_and_fit, track_study
 from outsample.tracking import layout
+from outsample.tracking.location import locate
 from outsample.tracking.recording import recording
-from outsample.tracking.store import store_errors
+from outsample.tracking.store import open_store, store_errors
 
 
-def run_study_flow(job: StudyJob) -> None:
-    @flow(name="outsample-study", flow_run_name=lambda: job.config.name, persist_result=False)
-    def study() -> None:
-        load(job)
-        tags = {**job.config.tracking.tags, layout.FLOW_RUN_TAG: str(flow_run.id)}
-        with recording(job.store, job.study.first.about, uuid4().hex, tags) as record:
-            with store_errors(job.store.location):
+def run_study_flow(
+    config: Config, options: Options, keep: Callable[[StudyResult], object]
+) -> StudyResult:
+    @flow(name="outsample-study", flow_run_name=lambda: config.name, persist_result=False)
+    def steps() -> StudyResult:
+        study = design_study(load(config, None), config)
+        store = open_store(locate(options.store, config.tracking.uri), create=True)
+        tags = {**config.tracking.tags, layout.FLOW_RUN_TAG: str(flow_run.id)}
+        with recording(store, study.about, uuid4().hex, tags) as record:
+            with store_errors(store.location):
                 record.runs.log(record.runs.parent, tags={layout.ROLE_TAG: layout.STUDY})
-            sample_and_fit(job)
-            track_study(job, record)
+            compute = Compute(options.jobs, options.dask, isolate=True)
+            keep(result := sample_and_fit(study, compute, options.on_progress))
+            return track_study(record, result)
 
-    study()
+    return steps()

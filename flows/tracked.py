@@ -1,12 +1,14 @@
 """The tracked evaluation, from Python or the command line."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outsample.core.errors import RunError
+from outsample.flows.options import Options
 from outsample.flows.server import prefect_server
-from outsample.job import Job
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +24,12 @@ def evaluate(
     store: str | Path | None = None,
     jobs: int = -1,
     dask: str | None = None,
+    refit: bool = False,
 ) -> "Result":
     """Run a config as a Prefect flow, or as a subflow inside one, and store the result in MLflow.
 
-    `frame` takes the place of the config's table. If the gate, a model or the store fails after
-    fitting, the RunError that is raised has the result as its `result`.
+    `frame` takes the place of the config's table. With `refit`, no earlier fit is reused. If the
+    gate, a model or the store fails after fitting, the RunError has the result as its `result`.
     """
     from outsample.config.files import read_config
     from outsample.config.schema import Config
@@ -35,20 +38,32 @@ def evaluate(
         config = read_config(Path(config))
     elif not isinstance(config, Config):
         config = Config.parse(config)
-    job = Job(config, frame, store, jobs, dask)
-    try:
-        run_tracked(job)
-    except RunError as error:
-        error.result = job.result
-        raise
-    assert job.result
-    return job.result
+    return run_tracked(config, frame, Options(store, jobs, dask, refit))
 
 
-def run_tracked(job: Job) -> None:
-    with prefect_server() as connect:
-        job.check()
+def run_tracked(config: "Config", frame: "pd.DataFrame | None", options: Options) -> "Result":
+    with keeping_results() as keep, prefect_server() as connect:
+        # These imports take as long as the server's start, so the two overlap.
+        from outsample.flows.checking import checked
         from outsample.flows.evaluation import run_flow
 
-        connect()
-        run_flow(job)
+        try:
+            connect()
+        except Exception:
+            checked(config, frame)  # a mistake in the input is the first thing to report
+            raise
+        return run_flow(config, frame, options, keep)
+
+
+@contextmanager
+def keeping_results() -> Iterator[Callable[[Any], object]]:
+    """Gives a function to call with each result. An error after that carries the latest one."""
+    kept: deque[Any] = deque(maxlen=1)
+    try:
+        yield kept.append
+    except (RunError, OSError) as error:
+        if not kept:
+            raise
+        failure = error if isinstance(error, RunError) else RunError(str(error))
+        failure.result = kept[0]
+        raise failure from None

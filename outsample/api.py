@@ -10,12 +10,11 @@ from outsample.config.schema import Settings
 from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays
-from outsample.fitting.accumulator import fit_plan
-from outsample.fitting.fit import Record
+from outsample.fitting.driver import Compute, Driver, fit_methods
 from outsample.fitting.plan import Plan, make_plan
 from outsample.models.kinds import KINDS
 from outsample.results.result import Result
-from outsample.results.summary import summarise
+from outsample.results.summary import models_to_test, summarise
 
 
 def evaluate(
@@ -74,9 +73,16 @@ def run_plan(
     plan: Plan,
     jobs: int | None = -1,
     dask: str | None = None,
-    on_record: Callable[[Record], None] | None = None,
+    isolate: bool = False,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Result:
-    return summarise(plan, fit_plan(plan, jobs, dask, on_record=on_record))
+    """`on_progress` gets the number of fits that are done, and the number in all."""
+    total, compute = plan.fits, Compute(jobs, dask, isolate)
+    with Driver(plan, compute, on_batch=lambda _, done: on_progress(done, total)) as driver:
+        held_out = fit_methods(driver)
+        if plan.test:
+            held_out += driver.fit(plan.test, models_to_test(plan, held_out))
+    return summarise(plan, held_out, driver.counts, driver.findings)
 
 
 def _task_of(settings: Settings) -> Task | None:

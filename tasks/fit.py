@@ -1,19 +1,16 @@
-"""Fit every model on one method's splits."""
+"""Fit models on one method's splits, or on all rows."""
 
-from outsample.fitting.accumulator import fit_method
-from outsample.fitting.fit import Record
-from outsample.job import Job
-from outsample.tasks.session import Session
+from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.driver import Driver
+from outsample.models.fitted import FittedModel
 from outsample.tasks.step import step
 
 
 @step("fit {method}")
-def fit(job: Job, session: Session, method: str) -> None:
-    def on_record(record: Record) -> None:
-        session.recording.series.add(method, record.series())
-        job.count(record)
-        session.progress.show(job.fits_done, job.plan.fits)
+def fit(driver: Driver, method: str, models: list[str]) -> list[Accumulator]:
+    return driver.fit(driver.plan.method(method), models)
 
-    session.tallies[method] = fit_method(
-        job.plan, method, session.workers, session.checkpoint, on_record
-    )
+
+@step("refit {model}")
+def refit(driver: Driver, model: str) -> FittedModel:
+    return driver.fit_final(model)

@@ -2,11 +2,16 @@
 
 from prefect import get_run_logger
 
-from outsample.job import Job
+from outsample.config.schema import Config
+from outsample.data.dataset import Dataset
+from outsample.fitting.plan import Plan, make_plan
 from outsample.tasks.step import step
 
 
 @step("resample")
-def resample(job: Job) -> None:
-    for label, method in job.plan.about.methods.items():
-        get_run_logger().info("%s: %d splits, %s", label, method.splits, method.fingerprint)
+def resample(dataset: Dataset, config: Config) -> Plan:
+    plan = make_plan(dataset, config)
+    for name, method in plan.with_test.items():
+        splits = method.splits
+        get_run_logger().info("%s: %d splits, %s", name, len(splits), splits.fingerprint)
+    return plan

@@ -1,12 +1,24 @@
-"""From fits to estimates, and the gate's verdict on them."""
+"""From held-out predictions to estimates, and the gate's verdict on them."""
 
-from outsample.job import Job
+from dataclasses import replace
+
+from outsample.core.finding import Finding
+from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.driver import FitCounts
+from outsample.fitting.plan import Plan
+from outsample.results.gate import Gate, Reference
+from outsample.results.result import Result
 from outsample.results.summary import summarise
-from outsample.tasks.session import Session
 from outsample.tasks.step import step
 
 
 @step("score")
-def score(job: Job, session: Session) -> None:
-    job.accept(summarise(job.plan, session.tallies, session.checkpoint), job.reference)
-    session.progress.finish()
+def score(
+    plan: Plan, held_out: list[Accumulator], fits: FitCounts, findings: list[Finding]
+) -> Result:
+    return summarise(plan, held_out, fits, findings)
+
+
+@step("gate")
+def judge(result: Result, gate: Gate, reference: Reference | None) -> Result:
+    return replace(result, gate=gate.judge(result, reference))

@@ -1,17 +1,22 @@
 """The study's own steps."""
 
-from outsample.study.job import StudyJob
+from collections.abc import Callable
+
+from outsample.fitting.driver import Compute
+from outsample.study.design import Study
+from outsample.study.trials import StudyResult, run_study
 from outsample.tasks.step import step
 from outsample.tracking.recording import Recording
 from outsample.tracking.study import write_study
 
 
 @step("sample and fit")
-def sample_and_fit(job: StudyJob) -> None:
-    job.run_untracked()
+def sample_and_fit(
+    study: Study, compute: Compute, on_progress: Callable[[int, int], object]
+) -> StudyResult:
+    return run_study(study, compute, on_progress)
 
 
 @step("track")
-def track_study(job: StudyJob, record: Recording) -> None:
-    assert job.outcome
-    job.outcome = write_study(record, job.outcome)
+def track_study(record: Recording, result: StudyResult) -> StudyResult:
+    return write_study(record, result)

@@ -1,33 +1,35 @@
-"""Store the result in MLflow, and register the best model."""
+"""Store the result in MLflow, register a model, and show the outcome in Prefect."""
+
+from dataclasses import replace
 
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
 
-from outsample.job import Job
+from outsample.fitting.plan import Plan
+from outsample.models.fitted import FittedModel
 from outsample.report.markdown import leaderboard
-from outsample.tasks.session import Session
+from outsample.results.result import Result
 from outsample.tasks.step import step
 from outsample.tracking.contents import gate_tags, replay_files
 from outsample.tracking.links import run_link
+from outsample.tracking.recording import Recording
 
 
 @step("track")
-def track(job: Job, session: Session) -> None:
-    assert job.result
-    job.result = session.recording.write(job.result, replay_files(job.plan), gate_tags(job.verdict))
-    job.link = run_link(job.result, session.recording.runs.parent.info.experiment_id)
+def track(record: Recording, plan: Plan, result: Result) -> Result:
+    result = record.write(result, replay_files(plan), gate_tags(result.gate))
+    return replace(result, link=run_link(result, record.runs.parent.info.experiment_id))
 
 
 @step("register")
-def register(job: Job, session: Session, name: str) -> None:
-    from outsample.tracking.registry import register_best
+def register(record: Recording, plan: Plan, result: Result, model: FittedModel, name: str) -> str:
+    from outsample.tracking.registry import register_model
 
-    assert job.result
-    version = register_best(session.recording.runs, job.plan, job.result, name)
-    job.registered = f"models:/{name}/{version}"
+    return register_model(record.runs, model, plan.whole, result, name)
 
 
-def publish(job: Job) -> None:
+def publish(result: Result) -> None:
     """Show the outcome on the Prefect run's page."""
-    assert job.result and job.link
-    create_markdown_artifact(leaderboard(job.result), description="Leaderboard")
-    create_link_artifact(job.link, "Open in MLflow", description=f"[Open in MLflow]({job.link})")
+    assert result.link
+    create_markdown_artifact(leaderboard(result), description="Leaderboard")
+    link_text = f"[Open in MLflow]({result.link})"
+    create_link_artifact(result.link, "Open in MLflow", description=link_text)

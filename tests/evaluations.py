@@ -5,6 +5,7 @@ import pandas as pd
 
 from outsample.config.schema import Settings
 from outsample.data.from_arrays import dataset_from_arrays
+from outsample.fitting.driver import Compute, Driver
 from outsample.fitting.plan import make_plan
 
 
@@ -34,6 +35,12 @@ def mixed_table(seed, n=120, classes=2, missing=True):
 def plan_of(X, y, groups=None, time=None, **settings):
     settings.setdefault("models", "baseline")
     return make_plan(dataset_from_arrays(X, y, groups, time, None, None), Settings.parse(settings))
+
+
+def fit_all(plan, model):
+    """The model as it would be registered."""
+    with Driver(plan, Compute(jobs=1)) as driver:
+        return driver.fit_final(model)
 
 
 def pairs_of(X, y, method, **more):

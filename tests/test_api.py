@@ -21,8 +21,8 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.svm import SVC
 
 from outsample import InputError, evaluate
-from outsample.fitting.lanes import pack
 from outsample.models.inner import own_splitting
+from outsample.system.pickling import pack
 from tests.evaluations import estimate, messages, mixed_table, plan_of
 
 DAYS = np.random.default_rng(0).permutation(60)

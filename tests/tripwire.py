@@ -1,6 +1,8 @@
 """A user's estimator that notes each fit and can be held up. Tests put it beside a config."""
 
 import os
+import signal
+import sys
 import time
 import zlib
 from pathlib import Path
@@ -44,3 +46,27 @@ class Noisy(LogisticRegression):
 class Broken(LogisticRegression):
     def fit(self, X, y):
         raise ValueError("cannot fit")
+
+
+class Shy(LogisticRegression):
+    """It cannot predict a row that lies far from those it was trained on."""
+
+    def predict(self, X):
+        if abs(X).max() > 20:
+            raise ValueError("too far out")
+        return super().predict(X)
+
+
+class Quits(LogisticRegression):
+    def fit(self, X, y):
+        sys.exit(0)
+
+
+class Crashes(LogisticRegression):
+    def fit(self, X, y):
+        os.kill(os.getpid(), signal.SIGSEGV)
+
+
+class Vanishes(LogisticRegression):
+    def fit(self, X, y):
+        os._exit(0)

@@ -6,6 +6,9 @@ MAX_FITS = 5_000_000
 # then dropped, to bound memory. One prediction per row is always kept.
 MAX_KEPT_PREDICTIONS = 5_000_000
 
+# The store of fits. Past this, the entries that were used longest ago make room.
+MAX_STORED_BYTES = 2_000_000_000
+
 # The table. Bytes are counted after decompression.
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 100_000

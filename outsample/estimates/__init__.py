@@ -1,1 +1,1 @@
-"""From tallies to estimates, intervals and comparisons."""
+"""From held-out predictions to estimates, intervals and comparisons."""

@@ -8,23 +8,23 @@ from outsample.metrics.no_information import by_permutation
 from outsample.metrics.segments import count_defined, mean_defined
 
 
-def bootstrap_rules(metric: Metric, tally: Accumulator) -> dict[str, tuple[float, int]]:
+def bootstrap_rules(metric: Metric, rounds: Accumulator) -> dict[str, tuple[float, int]]:
     """Each rule's value, and the number of rounds that it rests on."""
-    assert tally.extra is not None
+    assert rounds.extra is not None
     out_of_bag, resample, all_rows = (
-        tally.values[p][metric.name] for p in ("test", "train", "all")
+        rounds.values[p][metric.name] for p in ("test", "train", "all")
     )
-    apparent = float(tally.extra.values["test"][metric.name][0])
-    err, e1 = apparent_and_held_out(metric, tally)
+    apparent = float(rounds.extra.values["test"][metric.name][0])
+    err, e1 = apparent_and_held_out(metric, rounds)
     b632 = 0.368 * err + 0.632 * e1
-    plus = np.nan if np.isnan(b632) else b632 + _overfitting_term(metric, tally, err, e1)
+    plus = np.nan if np.isnan(b632) else b632 + _overfitting_term(metric, rounds, err, e1)
 
     held_out = count_defined(
-        tally.values["test"][metric.error if metric.per_row and metric.error else metric.name]
+        rounds.values["test"][metric.error if metric.per_row and metric.error else metric.name]
     )
 
     def from_loss(loss: float) -> tuple[float, int]:
-        return float(metric.from_mean(loss, tally.truth)), held_out
+        return float(metric.from_mean(loss, rounds.truth)), held_out
 
     return {
         "simple": (mean_defined(all_rows), count_defined(all_rows)),
@@ -39,20 +39,20 @@ def bootstrap_rules(metric: Metric, tally: Accumulator) -> dict[str, tuple[float
     }
 
 
-def apparent_and_held_out(metric: Metric, tally: Accumulator) -> tuple[float, float]:
+def apparent_and_held_out(metric: Metric, rounds: Accumulator) -> tuple[float, float]:
     """err and E1, as means of the metric's value per row if it has one."""
-    assert tally.extra is not None
-    if metric.name not in tally.row_sums or not tally.tested.any():
-        err, oob = (each.values["test"][metric.name] for each in (tally.extra, tally))
+    assert rounds.extra is not None
+    if metric.name not in rounds.row_sums or not rounds.tested.any():
+        err, oob = (each.values["test"][metric.name] for each in (rounds.extra, rounds))
         return float(err[0]), mean_defined(oob)
-    e1 = tally.row_means(metric.name)[tally.tested > 0].mean()
-    return float(tally.extra.row_means(metric.name).mean()), float(e1)
+    e1 = rounds.row_means(metric.name)[rounds.tested > 0].mean()
+    return float(rounds.extra.row_means(metric.name).mean()), float(e1)
 
 
-def _overfitting_term(metric: Metric, tally: Accumulator, err: float, e1: float) -> float:
+def _overfitting_term(metric: Metric, rounds: Accumulator, err: float, e1: float) -> float:
     """What .632+ adds to .632. The formula is for a loss; a score is mirrored into one."""
-    assert tally.extra is not None
-    fit = tally.truth.segments(tally.extra.predictions)
+    assert rounds.extra is not None
+    fit = rounds.truth.segments(rounds.extra.predictions)
     g = metric.no_information(fit) if metric.no_information else by_permutation(metric.compute, fit)
     if metric.per_row:
         sign = 1 if metric.per_row_is_loss else -1

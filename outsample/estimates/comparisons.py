@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from outsample.core.arrays import Floats
+from outsample.estimates.measurements import Measurements
 from outsample.estimates.ranking import ranked_models
 from outsample.estimates.significance import Test, by_row, by_split, testable
-from outsample.metrics.catalog import metric_named
-from outsample.metrics.segments import Predictions, Truth
-from outsample.results.metadata import RunMetadata
+from outsample.metrics.catalog import Metric, metric_named
 
 COLUMNS = [
     "method",
@@ -28,56 +27,27 @@ COLUMNS = [
 ]
 
 
-def compare_models(
-    about: RunMetadata,
-    estimates: pd.DataFrame,
-    splits: pd.DataFrame,
-    predictions: pd.DataFrame,
-    rows: pd.DataFrame,
-) -> pd.DataFrame:
+def compare_models(run: Measurements) -> pd.DataFrame:
     """Every pair of models, the better ranked first, under each method and metric.
 
     p-values are adjusted by Holm within one method and metric; `low` and `high` are not adjusted.
     """
     found: list[tuple[Any, ...]] = []
-    if len(about.models) < 2:
+    if len(run.models) < 2:
         return pd.DataFrame(found, columns=COLUMNS)
-    order = list(dict.fromkeys([*ranked_models(about, estimates), *about.models]))
-    shown = estimates[estimates["headline"] & estimates["value"].notna()]
-    headline = dict(
-        zip(
-            zip(shown["model"], shown["method"], shown["metric"], strict=True),
-            shown["value"],
-            strict=True,
-        )
-    )
-    where = splits.groupby(["model", "method", "metric"], observed=True).indices
-    values, train, test = (splits[name].to_numpy() for name in ("value", "train_rows", "test_rows"))
-    for method, summary in about.methods.items():
-        if summary.kind in ("apparent", "test"):
-            continue
-        held_out = (
-            _HeldOut(about, method, predictions, rows) if summary.design == "single" else None
-        )
-        minority = np.inf if summary.design == "folds" else _minority(about, method, rows)
-        for name in about.metrics:
+    order = list(dict.fromkeys([*ranked_models(run), *run.models]))
+    for method in (name for name, summary in run.methods.items() if summary.ranks):
+        minority = np.inf if run.methods[method].traits.is_kfold else _minority(run, method)
+        for name in run.metrics:
             metric = metric_named(name)
-            pairs = list(combinations([m for m in order if (m, method, name) in headline], 2))
-            differences = [headline[a, method, name] - headline[b, method, name] for a, b in pairs]
-            tests = []
-            for (a, b), difference in zip(pairs, differences, strict=True):
-                first, second = where[a, method, name], where[b, method, name]
-                if not testable(metric, summary.design, minority):
-                    tests.append(Test())
-                elif held_out:
-                    sides = held_out.of(a), held_out.of(b)
-                    tests.append(by_row(metric, difference, *sides, held_out.truth, held_out.unit))
-                else:
-                    share = test[first].mean() / (test[first] + train[first]).mean()
-                    paired = values[first] - values[second]
-                    tests.append(
-                        by_split(difference, paired, summary.design, summary.repeats, share)
-                    )
+            pairs = list(combinations([m for m in order if (m, method, name) in run.headlines], 2))
+            differences = [run.difference(a, b, method, name) for a, b in pairs]
+            tests = [Test()] * len(pairs)
+            if testable(metric, run.methods[method].traits, minority):
+                tests = [
+                    _test(run, pair, method, metric, difference)
+                    for pair, difference in zip(pairs, differences, strict=True)
+                ]
             adjusted = holm([each.p_value for each in tests])
             for pair, difference, each, p in zip(pairs, differences, tests, adjusted, strict=True):
                 verdict = "better" if metric.merit(difference) > 0 else "worse"
@@ -88,16 +58,30 @@ def compare_models(
     return pd.DataFrame(found, columns=COLUMNS)
 
 
-def _minority(about: RunMetadata, method: str, rows: pd.DataFrame) -> float:
+def _test(
+    run: Measurements, pair: tuple[str, str], method: str, metric: Metric, difference: float
+) -> Test:
+    summary = run.methods[method]
+    if summary.traits.one_split:
+        (truth, first), (_, second) = (run.held_out(model, method) for model in pair)
+        unit = pd.factorize(run.tested_rows(method)["group"])[0]
+        first, second = (each.take(np.argsort(each.row)) for each in (first, second))
+        return by_row(metric, difference, first, second, truth, unit)
+    key = (pair[0], method, metric.name)
+    test, train = run.by_split(key, "test_rows"), run.by_split(key, "train_rows")
+    paired = run.paired(*pair, method, metric.name)
+    repeats = int(run.by_split(key, "repeat")[len(paired) - 1]) + 1
+    return by_split(
+        difference, paired, summary.traits, repeats, test.mean() / (test + train).mean()
+    )
+
+
+def _minority(run: Measurements, method: str) -> float:
     """How many rows of the rarest class the method tests."""
-    if not about.data.classes:
+    if not run.classes:
         return np.inf
-    counts = _tested(rows, method)["actual"].value_counts()
-    return float(counts.min()) if len(counts) == len(about.data.classes) else 0
-
-
-def _tested(rows: pd.DataFrame, method: str) -> pd.DataFrame:
-    return rows[(rows["method"] == method) & (rows["tested"] > 0)].drop_duplicates("row")
+    counts = run.tested_rows(method)["actual"].value_counts()
+    return float(counts.min()) if len(counts) == len(run.classes) else 0
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -106,45 +90,3 @@ def holm(p_values: Sequence[float]) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
     return p
-
-
-class _HeldOut:
-    """The test rows of a method with one split, read back from the tables."""
-
-    def __init__(
-        self, about: RunMetadata, method: str, predictions: pd.DataFrame, rows: pd.DataFrame
-    ):
-        self._table = predictions[predictions["method"] == method]
-        self._by_model: dict[str, Predictions] = {}
-        self._classes = classes = about.data.classes
-        tested = _tested(rows, method)
-        self._rows = pd.Index(tested["row"])
-        self.unit = pd.factorize(tested["group"])[0]
-        positive = classes.index(about.data.positive) if len(classes) == 2 else None
-        self.truth = Truth(self._coded(tested["actual"]), len(classes), positive, about.seed)
-
-    def _coded(self, column: pd.Series) -> Any:
-        return pd.Index(self._classes).get_indexer(column) if self._classes else column.to_numpy()
-
-    def of(self, model: str) -> Predictions:
-        if model not in self._by_model:
-            self._by_model[model] = self._read(model)
-        return self._by_model[model]
-
-    def _read(self, model: str) -> Predictions:
-        table = self._table[self._table["model"] == model].set_index("row").loc[self._rows]
-
-        def numbers(names: str | list[str]) -> Floats | None:
-            if not set(np.atleast_1d(names)) <= set(table) or not names:
-                return None
-            found = table[names].to_numpy(dtype=float)
-            return None if np.isnan(found).any() else found
-
-        return Predictions(
-            np.arange(len(table)),
-            table["split"].to_numpy(),
-            self._coded(table["predicted"]),
-            numbers([f"proba_{label}" for label in self._classes]),
-            numbers("score"),
-            numbers("baseline"),
-        )

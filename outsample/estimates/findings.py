@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from outsample.core.finding import Finding
+from outsample.core.text import count
 from outsample.data.names import quoted
 from outsample.estimates.bootstrap import apparent_and_held_out
-from outsample.estimates.ranking import ranking_method
-from outsample.estimates.tables import Entry
+from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import METRICS
 from outsample.models.model import Model
@@ -22,68 +22,73 @@ MOST_WARNINGS = 3
 
 
 def fitted_findings(
-    plan: Plan, entries: Sequence[Entry], ranking: Sequence[str], comparisons: pd.DataFrame
+    plan: Plan, results: Sequence[Accumulator], ranking: Sequence[str], comparisons: pd.DataFrame
 ) -> Iterator[Finding]:
-    yield from _skipped_rounds(entries)
-    for label, model in plan.models.items():
-        own = [entry for entry in entries if entry.tally.name == label]
-        yield from _failures(label, own)
-        yield from _warnings(label, own)
+    yield from _skipped_rounds(results)
+    for name, model in plan.models.items():
+        own = [held_out for held_out in results if held_out.model.name == name]
+        yield from _failures(name, own)
+        yield from _warnings(name, own)
         yield from _separable(model, own)
-        sound = [entry for entry in own if not entry.failed]
+        sound = [held_out for held_out in own if not held_out.failed]
         if model.kind != "baseline" and sound:
-            yield from _constant(label, sound[0])
-            yield from _memorises(label, sound)
+            yield from _constant(name, sound[0])
+            yield from _memorises(name, sound)
         if (
             ranking
-            and label == ranking[0]
+            and name == ranking[0]
             and any(m.name in ("rmse", "mse", "r2") for m in plan.metrics)
         ):
-            yield from _heavy_tails(label, sound[0])
+            yield from _heavy_tails(name, sound[0])
     yield from _against_baseline(plan, comparisons)
 
 
-def _skipped_rounds(entries: Sequence[Entry]) -> Iterator[Finding]:
-    for label, tally in {entry.method.name: entry.tally for entry in entries}.items():
-        if skipped := np.count_nonzero(tally.test_rows == 0):
+def _skipped_rounds(results: Sequence[Accumulator]) -> Iterator[Finding]:
+    for name, held_out in {each.method.name: each for each in results}.items():
+        if skipped := np.count_nonzero(held_out.test_rows == 0):
             yield Finding(
                 "skipped_rounds",
-                f"Under {label}, {skipped} of {len(tally.test_rows)} rounds left no row out, and "
+                f"Under {name}, {skipped} of {len(held_out.test_rows)} rounds left no row out, and "
                 "are skipped by the rules that need such rows.",
             )
 
 
-def _failures(label: str, entries: Sequence[Entry]) -> Iterator[Finding]:
-    for entry in entries:
-        if entry.tally.extra and entry.tally.extra.errors and not entry.failed:
+def _failures(name: str, results: Sequence[Accumulator]) -> Iterator[Finding]:
+    for held_out in results:
+        if held_out.extra and held_out.extra.errors and not held_out.failed:
             yield Finding(
                 "failed_splits",
-                f"{label} failed on {len(entry.tally.extra.errors)} of the extra fits that "
-                f"{entry.method.name} needs. {next(iter(entry.tally.extra.errors.values()))}",
+                f"{name} failed on {len(held_out.extra.errors)} of the extra fits that "
+                f"{held_out.method.name} needs. {next(iter(held_out.extra.errors.values()))}",
             )
-        if errors := entry.tally.errors:
-            outcome = "so it has no estimate" if entry.failed else "which are left out"
+        if errors := held_out.errors:
+            commonest = Counter(errors.values()).most_common(1)[0][0]
+            outcome = (
+                "so it has no estimate"
+                if held_out.failed
+                else "which are left out, also when other models are set against it"
+            )
             yield Finding(
                 "failed_splits",
-                f"{label} failed on {len(errors)} of {len(entry.method.splits)} splits under "
-                f"{entry.method.name}, {outcome}. {Counter(errors.values()).most_common(1)[0][0]}",
+                f"{name} failed on {len(errors)} of {len(held_out.splits)} splits under "
+                f"{held_out.method.name}, {outcome}. {commonest}",
             )
 
 
-def _warnings(label: str, entries: Sequence[Entry]) -> Iterator[Finding]:
+def _warnings(name: str, results: Sequence[Accumulator]) -> Iterator[Finding]:
     """Warnings that differ only in their numbers are one warning."""
     counts: Counter[str] = Counter()
     example: dict[str, str] = {}
-    for entry in entries:
-        for message, count in entry.tally.warnings.items():
+    for held_out in results:
+        for message, fits in held_out.warnings.items():
             pattern = re.sub(r"[-+]?\d[\d.e+-]*", "0", message)[:120]
-            counts[example.setdefault(pattern, message)] += count
-    for message, count in counts.most_common(MOST_WARNINGS):
-        yield Finding("fit_warning", f"{label} warned in {count} fit{'s' * (count > 1)}. {message}")
+            counts[example.setdefault(pattern, message)] += fits
+    for message, fits in counts.most_common(MOST_WARNINGS):
+        yield Finding("fit_warning", f"{name} warned in {count(fits, 'fit')}. {message}")
 
 
-def _separable(model: Model, entries: Sequence[Entry]) -> Iterator[Finding]:
-    separated = np.concatenate([entry.tally.separated for entry in entries])
+def _separable(model: Model, results: Sequence[Accumulator]) -> Iterator[Finding]:
+    separated = np.concatenate([held_out.separated for held_out in results])
     if not separated.any():
         return
     start = (
@@ -104,58 +109,58 @@ def _separable(model: Model, entries: Sequence[Entry]) -> Iterator[Finding]:
         )
 
 
-def _constant(label: str, entry: Entry) -> Iterator[Finding]:
-    kept, classes = entry.tally.predictions, entry.dataset.classes
+def _constant(name: str, held_out: Accumulator) -> Iterator[Finding]:
+    kept, classes = held_out.predictions, held_out.dataset.classes
     changes = kept.value[1:] != kept.value[:-1]
     same_split = kept.split[1:] == kept.split[:-1]
     if classes and len(kept) > 1 and not changes.any():
         yield Finding(
             "constant_predictions",
-            f"{label} predicts {quoted([classes[kept.value[0]]])} for every row. Try another "
+            f"{name} predicts {quoted([classes[kept.value[0]]])} for every row. Try another "
             "threshold, class weights or better features.",
         )
     elif not classes and same_split.any() and not changes[same_split].any():
         yield Finding(
             "constant_predictions",
-            f"{label} predicts one number for all rows of a split. Try less regularisation or "
+            f"{name} predicts one number for all rows of a split. Try less regularisation or "
             "better features.",
         )
 
 
-def _memorises(label: str, entries: Sequence[Entry]) -> Iterator[Finding]:
-    for entry in entries:
-        if entry.method.splits.design == "bootstrap":
-            classes = entry.dataset.classes
-            pair = apparent_and_held_out(METRICS["accuracy" if classes else "mse"], entry.tally)
+def _memorises(name: str, results: Sequence[Accumulator]) -> Iterator[Finding]:
+    for held_out in results:
+        if held_out.splits.traits.with_replacement:
+            classes = held_out.dataset.classes
+            pair = apparent_and_held_out(METRICS["accuracy" if classes else "mse"], held_out)
             err, e1 = (1 - each if classes else each for each in pair)
             if err < e1 / 2:
                 yield Finding(
                     "memorises",
-                    f"{label} has under half the loss on its training rows that it has on new ones "
+                    f"{name} has under half the loss on its training rows that it has on new ones "
                     f"({err:.3g} against {e1:.3g}), so the simple, b632, b632plus and optimism "
                     "rules flatter it. Trust loo_boot or oob.",
                 )
                 return
 
 
-def _heavy_tails(label: str, entry: Entry) -> Iterator[Finding]:
-    squares = entry.tally.row_means("mse")[entry.tally.tested > 0]
+def _heavy_tails(name: str, held_out: Accumulator) -> Iterator[Finding]:
+    squares = held_out.row_means("mse")[held_out.tested > 0]
     if squares.any() and np.mean((squares / squares.mean()) ** 2) > HEAVY_KURTOSIS:
         worst = np.sort(squares)[::-1][: max(1, len(squares) // 100)]
         yield Finding(
             "heavy_tails",
             f"The worst {len(worst)} of {len(squares)} rows make up "
-            f"{worst.sum() / squares.sum():.0%} of the squared error of {label}. With such errors, "
+            f"{worst.sum() / squares.sum():.0%} of the squared error of {name}. With such errors, "
             "intervals for rmse, mse and r2 can be too narrow; mae is steadier.",
-            entry.dataset.target,
+            held_out.dataset.target,
         )
 
 
 def _against_baseline(plan: Plan, comparisons: pd.DataFrame) -> Iterator[Finding]:
-    baseline = next((label for label, m in plan.models.items() if m.kind == "baseline"), None)
+    baseline = next((name for name, m in plan.models.items() if m.kind == "baseline"), None)
     if baseline is None or comparisons.empty:
         return
-    method, metric = ranking_method(plan.about), plan.metrics[0].name
+    method, metric = comparisons["method"].iloc[0], plan.metrics[0].name  # the method that ranks
     for pair in comparisons.itertuples():
         if (pair.method, pair.metric) != (method, metric):
             continue

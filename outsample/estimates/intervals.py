@@ -42,10 +42,10 @@ class Interval(NamedTuple):
 
 
 def interval(metric: Metric, value: float, inputs: VarianceInputs) -> Interval:
-    if getattr(inputs.method, "interval", None) == "none":
+    if getattr(inputs.held_out.method.config, "interval", None) == "none":
         return Interval()
-    design = inputs.tally.splits.design
-    if design == "single" and inputs.layout.time is not None:
+    design = inputs.held_out.splits.design
+    if inputs.held_out.splits.traits.one_split and inputs.held_out.dataset.time is not None:
         design = "rolling"
     if note := _NONE_FOR.get(design):
         return Interval(note=note)
@@ -59,7 +59,7 @@ def interval(metric: Metric, value: float, inputs: VarianceInputs) -> Interval:
 
 
 def _ceiling(metric: Metric, inputs: VarianceInputs) -> float:
-    return 1 if metric.name == "brier" and inputs.tally.truth.classes == 2 else metric.range[1]
+    return 1 if metric.name == "brier" and inputs.held_out.truth.classes == 2 else metric.range[1]
 
 
 def _proportion(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
@@ -77,8 +77,11 @@ def _few_trials(inputs: VarianceInputs) -> float:
 
 
 def _area(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    tally = inputs.tally
-    if tally.splits.design == "loo" or np.median(tally.test_rows) < metric.rows_for_mean:
+    held_out = inputs.held_out
+    if (
+        held_out.splits.traits.leaves_one_out
+        or np.median(held_out.test_rows) < metric.rows_for_mean
+    ):
         raise NoInterval("leave-one-out biases this metric")
     spread = inputs.spread(metric).of_one_repeat()
     if metric.name == "roc_auc":
@@ -86,7 +89,7 @@ def _area(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
     if inputs.minority < FEWEST_MINORITY_ROWS:
         raise NoInterval(f"a class has under {FEWEST_MINORITY_ROWS} tested rows")
     # Small test sets overstate average precision; pooling them does not.
-    pooled = min(value, mean_defined(inputs.tally.pooled[metric.name]))
+    pooled = min(value, mean_defined(inputs.held_out.pooled[metric.name]))
     most = _few_trials(inputs) / 2
     return wilson(pooled, spread, most)[0], wilson(value, spread, most)[1]
 
@@ -99,8 +102,8 @@ def _correlation(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds
 
 def _relative(metric: Metric, inputs: VarianceInputs) -> StandardError:
     """A loss's standard error as a share of it. Rows set a floor: stratifying hides some."""
-    tally = inputs.tally
-    size = tally.row_sums[metric.name].sum() / tally.tested.sum()
+    held_out = inputs.held_out
+    size = held_out.row_sums[metric.name].sum() / held_out.tested.sum()
     if not size > 0:
         raise NoInterval("every prediction is exact")
     spread = inputs.spread(metric).of_one_repeat()
@@ -114,7 +117,10 @@ def _probability_loss(metric: Metric, value: float, inputs: VarianceInputs) -> B
         spread = inputs.spread(metric)
         low, high = wilson(value / ceiling, replace(spread, se=spread.se / ceiling), n)
         return low * ceiling, high * ceiling
-    zeros = counts_votes(inputs.model.estimator) or (true_class_probability(sample) < EPSILON).any()
+    zeros = (
+        counts_votes(inputs.held_out.model.estimator)
+        or (true_class_probability(sample) < EPSILON).any()
+    )
     mistake = ceiling if zeros else min(ceiling, -np.log(0.05))
     low, high = logarithmic(value, _relative(metric, inputs))
     return low, high + UNSEEN_MISTAKES * mistake / n

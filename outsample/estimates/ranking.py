@@ -1,43 +1,38 @@
 """Which model is best."""
 
-from typing import TYPE_CHECKING
-
-import pandas as pd
-
+from outsample.estimates.measurements import Measurements
 from outsample.metrics.catalog import metric_named
-
-if TYPE_CHECKING:
-    from outsample.results.metadata import RunMetadata
+from outsample.splits.summary import ranking_method
 
 
-def too_many_failed(failed: int, splits: int) -> bool:
-    """Past a tenth, the splits that are left are no longer a fair sample."""
-    return failed * 10 > splits
+def ranking_metric(run: Measurements, method: str | None) -> str:
+    """The first metric that any model has a value for under the method."""
+    defined = {metric for _, under, metric in run.headlines if under == method}
+    return next((name for name in run.metrics if name in defined), run.metrics[0])
 
 
-def ranking_method(about: "RunMetadata") -> str | None:
-    """The first method that holds rows out."""
-    ranks = (label for label, m in about.methods.items() if m.kind not in ("apparent", "test"))
-    return next(ranks, None)
+def ranked_models(run: Measurements) -> list[str]:
+    """Best first. Ties keep their order.
 
+    A model that lacks some splits has a figure that the others' cannot be set against. It goes in
+    front of the first model that it beats on the rows that both predicted.
+    """
+    if (method := ranking_method(run.methods)) is None:
+        return []
+    name = ranking_metric(run, method)
 
-def ranking_values(
-    about: "RunMetadata", estimates: pd.DataFrame, method: str | None
-) -> tuple[str, dict[str, float]]:
-    """The first metric that any model has a value for under the method, and those values."""
-    names = ("model", "method", "metric", "headline", "value")
-    values: dict[str, dict[str, float]] = {name: {} for name in about.metrics}
-    for model, row_method, metric, headline, value in zip(
-        *(estimates[name].tolist() for name in names), strict=True
-    ):
-        if headline and row_method == method and pd.notna(value):
-            values[metric][model] = value
-    return max(values.items(), key=lambda item: bool(item[1]))
+    def merit(value: float) -> float:
+        # Rounded, so that equal figures that were summed in another order still tie.
+        return float(f"{metric_named(name).merit(value):.12g}")
 
+    def beats(model: str, other: str) -> bool:
+        own, others = run.on_shared_rows(model, other, method, name)
+        return merit(own) > merit(others)
 
-def ranked_models(about: "RunMetadata", estimates: pd.DataFrame) -> list[str]:
-    """Best first. Ties keep their order."""
-    name, values = ranking_values(about, estimates, ranking_method(about))
-    # Rounded, so that equal figures that were summed in another order still tie.
-    merit = {model: float(f"{metric_named(name).merit(v):.12g}") for model, v in values.items()}
-    return sorted((model for model in about.models if model in merit), key=lambda m: -merit[m])
+    keys = [key for model in run.models if (key := (model, method, name)) in run.headlines]
+    complete = [key for key in keys if run.is_complete(key)]
+    ranking = [key[0] for key in sorted(complete, key=lambda key: -merit(run.headlines[key].value))]
+    for model, *_ in (key for key in keys if key not in complete):
+        beaten = (i for i, other in enumerate(ranking) if beats(model, other))
+        ranking.insert(next(beaten, len(ranking)), model)
+    return ranking

@@ -1,4 +1,4 @@
-"""From a tally to one figure per rule."""
+"""From what was accumulated to one figure per rule."""
 
 from typing import NamedTuple
 
@@ -16,20 +16,20 @@ class RuleValue(NamedTuple):
 
 
 def figures(
-    metric: Metric, tally: Accumulator, wanted: str | None
+    metric: Metric, held_out: Accumulator, wanted: str | None
 ) -> tuple[dict[str, RuleValue], str]:
     """Each rule's figure, and the headline rule. `wanted` is a bootstrap's `headline`."""
-    values = tally.values["test"][metric.name]
+    values = held_out.values["test"][metric.name]
     mean = RuleValue(mean_defined(values), count_defined(values))
-    if metric.needs == "estimator":
+    pooled = held_out.pooled[metric.name]
+    if metric.needs == "estimator" and not count_defined(pooled):
         return {"mean": mean}, "mean"
-    if tally.splits.design == "bootstrap":
-        rules = {rule: RuleValue(*each) for rule, each in bootstrap_rules(metric, tally).items()}
+    if held_out.splits.traits.with_replacement:
+        rules = {rule: RuleValue(*each) for rule, each in bootstrap_rules(metric, held_out).items()}
         return rules, wanted or ("loo_boot" if metric.per_row else "oob")
-    pooled = tally.pooled[metric.name]
-    counted = ~np.isnan(pooled)[tally.splits.repeat]
-    counted[list(tally.errors)] = False
+    counted = ~np.isnan(pooled)[held_out.splits.repeat]
+    counted[list(held_out.errors)] = False
     rules = {"pooled": RuleValue(mean_defined(pooled), int(counted.sum()))}
-    if mean.splits and np.median(tally.test_rows) >= metric.rows_for_mean:
+    if mean.splits and np.median(held_out.test_rows) >= metric.rows_for_mean:
         rules["mean"] = mean
     return rules, metric.headline if metric.headline in rules else "pooled"

@@ -10,7 +10,7 @@ from outsample.estimates.resampled import resampled, standard_error
 from outsample.estimates.scales import FEWEST_MINORITY_ROWS, UNSTABLE, StandardError
 from outsample.metrics.catalog import Metric
 from outsample.metrics.segments import Predictions, Truth, count_defined
-from outsample.splits.splits import Design
+from outsample.splits.design import Traits
 
 
 class Test(NamedTuple):
@@ -20,16 +20,16 @@ class Test(NamedTuple):
     name: str | None = None
 
 
-def testable(metric: Metric, design: Design, minority: float) -> bool:
+def testable(metric: Metric, traits: Traits, minority: float) -> bool:
     """Outside k-fold, a handful of tested rows in a class makes its metrics' tests too eager."""
     # Resampling one split's rows says little where a model calls hardly any of them positive.
-    fewest = FEWEST_MINORITY_ROWS * (3 if design == "single" and metric.needs == "labels" else 1)
-    enough = design == "folds" or metric.per_row or minority >= fewest
+    fewest = FEWEST_MINORITY_ROWS * (3 if traits.one_split and metric.needs == "labels" else 1)
+    enough = traits.is_kfold or metric.per_row or minority >= fewest
     return metric.higher is not None and bool(enough)
 
 
 def by_split(
-    difference: float, per_split: Floats, design: Design, repeats: int, share: float
+    difference: float, per_split: Floats, traits: Traits, repeats: int, share: float
 ) -> Test:
     """A t test that allows for overlapping training sets, after Nadeau and Bengio (2003).
 
@@ -37,14 +37,14 @@ def by_split(
     Repeats reuse the same rows, so they steady s2 but do not shrink the variance.
     """
     count = count_defined(per_split)
-    if design == "folds" and count >= 2 * repeats:
+    if traits.is_kfold and count >= 2 * repeats:
         share, df = repeats / count, count / repeats - 1  # of the folds that define the metric
-    elif design == "subsamples" and count >= 2:
+    elif traits.variance_from == "splits" and not traits.partition and count >= 2:
         df = count - 1
     else:
         return Test()
     se = standard_error(per_split) * np.sqrt(max(share, 1 / count) + share / (1 - share))
-    spread = StandardError(se, df) if design == "folds" else StandardError(se, df).of_one_repeat()
+    spread = StandardError(se, df) if traits.is_kfold else StandardError(se, df).of_one_repeat()
     return _t_test(difference, spread, "corrected_t")
 
 

@@ -1,7 +1,6 @@
-"""The tidy tables of a Result, from tallies. docs/python.md describes their columns."""
+"""The tidy tables of a Result. docs/python.md describes their columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,55 +9,29 @@ import pandas as pd
 from outsample.core.arrays import Array
 from outsample.data.dataset import Dataset
 from outsample.estimates.intervals import Interval, interval
-from outsample.estimates.ranking import too_many_failed
 from outsample.estimates.rules import figures
 from outsample.estimates.variance import VarianceInputs
 from outsample.fitting.accumulator import Accumulator
-from outsample.fitting.batches import MethodPlan
-from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import Metric
-from outsample.models.model import Model
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """One model under one method, with the rows that the method split."""
-
-    model: Model
-    method: MethodPlan
-    tally: Accumulator
-    dataset: Dataset
-
-    @property
-    def failed(self) -> bool:
-        return too_many_failed(len(self.tally.errors), len(self.method.splits))
-
-
-def entries_of(plan: Plan, tallies: Mapping[str, Mapping[str, Accumulator]]) -> list[Entry]:
-    return [
-        Entry(plan.models[model], method, tally, plan.dataset)
-        for label, method in plan.methods.items()
-        for model, tally in tallies[label].items()
-    ]
-
-
-def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any]]:
-    tally, method = entry.tally, entry.method
-    inputs = VarianceInputs(tally, entry.dataset.layout, entry.model, method.config)
+def estimate_rows(held_out: Accumulator, metrics: Sequence[Metric]) -> list[dict[str, Any]]:
+    method = held_out.method
+    inputs = VarianceInputs(held_out)
     rows = []
     for metric in metrics:
-        rules, headline = figures(metric, tally, getattr(method.config, "headline", None))
+        rules, headline = figures(metric, held_out, getattr(method.config, "headline", None))
         for rule, (value, splits) in rules.items():
             bounds = Interval()
-            if entry.failed:
+            if held_out.failed:
                 value, bounds = np.nan, Interval(note="Over a tenth of the fits failed.")
             elif np.isnan(value):
-                bounds = Interval(note=_why_undefined(metric, tally))
+                bounds = Interval(note=_why_undefined(metric, held_out))
             elif rule == headline:
                 bounds = interval(metric, value, inputs)
             rows.append(
                 {
-                    "model": tally.name,
+                    "model": held_out.model.name,
                     "method": method.name,
                     "metric": metric.name,
                     "rule": rule,
@@ -68,7 +41,7 @@ def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any
                     "high": bounds.high,
                     "interval": bounds.name,
                     "splits": splits,
-                    "failed": len(tally.errors),
+                    "failed": len(held_out.errors),
                     "run_id": None,
                     "note": bounds.note,
                 }
@@ -76,23 +49,25 @@ def estimate_rows(entry: Entry, metrics: Sequence[Metric]) -> list[dict[str, Any
     return rows
 
 
-def _why_undefined(metric: Metric, tally: Accumulator) -> str:
-    if metric.needs != "estimator" and metric not in tally.metrics:
+def _why_undefined(metric: Metric, held_out: Accumulator) -> str:
+    if metric.needs == "estimator":
+        return "Undefined: the scorer raised, or needs more rows than a test set holds."
+    if metric not in held_out.metrics:
         return "This model gives no probabilities."
     if metric.needs == "values":
         return "Undefined: it would divide by zero."
     return "Undefined: a class is never tested or never predicted, or predictions do not vary."
 
 
-def splits_table(entries: Sequence[Entry], metrics: Sequence[Metric]) -> pd.DataFrame:
+def splits_table(results: Sequence[Accumulator], metrics: Sequence[Metric]) -> pd.DataFrame:
     names = [metric.name for metric in metrics]
 
-    def columns(entry: Entry) -> dict[str, Array]:
-        tally, count = entry.tally, len(entry.method.splits)
+    def columns(held_out: Accumulator) -> dict[str, Array]:
+        count = len(held_out.splits)
         error, params = np.full((2, count), None)
-        error[list(tally.errors)] = list(tally.errors.values())
+        error[list(held_out.errors)] = list(held_out.errors.values())
         inner = np.full(count, np.nan)
-        for split, (chosen, value) in tally.tuned.items():
+        for split, (chosen, value) in held_out.tuned.items():
             params[split], inner[split] = chosen, value
 
         def for_each_metric(values: Array) -> Array:
@@ -100,24 +75,24 @@ def splits_table(entries: Sequence[Entry], metrics: Sequence[Metric]) -> pd.Data
 
         return {
             "split": for_each_metric(np.arange(count)),
-            "repeat": for_each_metric(entry.method.splits.repeat),
+            "repeat": for_each_metric(held_out.splits.repeat),
             "metric": np.arange(len(names)).repeat(count),
-            "value": np.concatenate([tally.values["test"][name] for name in names]),
-            "train_rows": for_each_metric(tally.train_rows),
-            "test_rows": for_each_metric(tally.test_rows),
+            "value": np.concatenate([held_out.values["test"][name] for name in names]),
+            "train_rows": for_each_metric(held_out.train_rows),
+            "test_rows": for_each_metric(held_out.test_rows),
             "error": for_each_metric(error),
-            "train_value": np.concatenate([tally.values["train"][name] for name in names]),
+            "train_value": np.concatenate([held_out.values["train"][name] for name in names]),
             "params": for_each_metric(params),
             "inner_value": for_each_metric(inner),
-            "path": for_each_metric(tally.exact.astype(np.int8)),
+            "path": for_each_metric(held_out.exact.astype(np.int8)),
         }
 
-    return _stack(entries, columns, {"metric": names, "path": ["refit", "exact"]})
+    return _stack(results, columns, {"metric": names, "path": ["refit", "exact"]})
 
 
-def predictions_table(entries: Sequence[Entry]) -> pd.DataFrame:
-    def columns(entry: Entry) -> dict[str, Array]:
-        kept, dataset = entry.tally.predictions, entry.dataset
+def predictions_table(results: Sequence[Accumulator]) -> pd.DataFrame:
+    def columns(held_out: Accumulator) -> dict[str, Array]:
+        kept, dataset = held_out.predictions, held_out.dataset
         nothing = np.full(len(kept), np.nan)
         found = {
             "split": kept.split,
@@ -133,21 +108,23 @@ def predictions_table(entries: Sequence[Entry]) -> pd.DataFrame:
             found["baseline"] = kept.reference
         return found
 
-    return _stack(entries, columns, {})
+    return _stack(results, columns, {})
 
 
-def rows_table(entries: Sequence[Entry]) -> pd.DataFrame:
-    def columns(entry: Entry) -> dict[str, Array]:
-        tally, dataset = entry.tally, entry.dataset
+def rows_table(results: Sequence[Accumulator]) -> pd.DataFrame:
+    def columns(held_out: Accumulator) -> dict[str, Array]:
+        dataset = held_out.dataset
         return {
             "row": dataset.rows,
             "group": dataset.rows if dataset.groups is None else dataset.groups,
             "actual": _labels(dataset, dataset.y),
-            "tested": tally.tested,
-            "loss": 1 - tally.row_means("accuracy") if dataset.classes else tally.row_means("mae"),
+            "tested": held_out.tested,
+            "loss": 1 - held_out.row_means("accuracy")
+            if dataset.classes
+            else held_out.row_means("mae"),
         }
 
-    return _stack(entries, columns, {})
+    return _stack(results, columns, {})
 
 
 def _labels(dataset: Dataset, values: Array) -> Array:
@@ -158,17 +135,17 @@ def _labels(dataset: Dataset, values: Array) -> Array:
 
 
 def _stack(
-    entries: Sequence[Entry],
-    columns: Callable[[Entry], dict[str, Array]],
+    results: Sequence[Accumulator],
+    columns: Callable[[Accumulator], dict[str, Array]],
     categories: Mapping[str, Sequence[str]],
 ) -> pd.DataFrame:
-    """Every entry's columns, end to end. Those in `categories` hold codes."""
-    parts = [columns(entry) for entry in entries]
+    """Every result's columns, end to end. Those in `categories` hold codes."""
+    parts = [columns(held_out) for held_out in results]
     sizes = [len(next(iter(part.values()))) for part in parts]
     table: dict[str, Any] = {}
     for name, labels in (
-        ("model", [entry.tally.name for entry in entries]),
-        ("method", [entry.method.name for entry in entries]),
+        ("model", [held_out.model.name for held_out in results]),
+        ("method", [held_out.method.name for held_out in results]),
     ):
         distinct = list(dict.fromkeys(labels))
         codes = np.repeat([distinct.index(label) for label in labels], sizes)

@@ -11,11 +11,9 @@ from outsample.estimates.scales import UNSTABLE, StandardError
 from outsample.fitting.accumulator import Accumulator
 from outsample.metrics.catalog import Metric
 from outsample.metrics.segments import Segments, count_defined, mean_defined
-from outsample.models.model import Model
 from outsample.models.outputs import is_stable
 from outsample.splits.derived import HALVINGS
 from outsample.splits.layout import Layout
-from outsample.splits.methods import Method
 
 
 class NoInterval(Exception):
@@ -24,41 +22,38 @@ class NoInterval(Exception):
 
 @dataclass(frozen=True, eq=False)
 class VarianceInputs:
-    tally: Accumulator
-    layout: Layout
-    model: Model
-    method: Method
+    held_out: Accumulator
 
     @property
     def name(self) -> str:
         """Which standard error serves."""
-        if self.tally.splits.design in ("single", "loo"):
+        if self.held_out.splits.traits.variance_from == "rows":
             return "test_rows"
-        return str(getattr(self.method, "interval", "corrected_t"))
+        return str(getattr(self.held_out.method.config, "interval", "corrected_t"))
 
     @cached_property
     def tested(self) -> Layout:
         """The rows that any split tests."""
-        return self.layout.take(np.flatnonzero(self.tally.tested))
+        return self.held_out.dataset.layout.take(np.flatnonzero(self.held_out.tested))
 
     @cached_property
     def sample(self) -> Segments:
         """The first repeat's predictions, pooled."""
-        return self.tally.truth.segments(self.tally.first_repeat)
+        return self.held_out.truth.segments(self.held_out.first_repeat)
 
     @cached_property
     def minority(self) -> int:
         """Tested rows of the rarest class."""
-        return int(np.bincount(self.tested.y, minlength=self.tally.truth.classes).min())
+        return int(np.bincount(self.tested.y, minlength=self.held_out.truth.classes).min())
 
     @property
     def grouped(self) -> bool:
         return self.tested.units < self.tested.n
 
     def spread(self, metric: Metric) -> StandardError:
-        stable = is_stable(self.model.estimator) and not self.model.candidates
+        stable = is_stable(self.held_out.model.estimator) and not self.held_out.model.candidates
         if self.name == "test_rows":
-            fixed = stable or self.method.kind == "test"
+            fixed = stable or self.held_out.method.config.kind == "test"
             spread = StandardError(self.row_error(metric), widen=1 if fixed else UNSTABLE)
         elif self.name == "conservative_z":
             spread = self._conservative(metric)
@@ -75,24 +70,24 @@ class VarianceInputs:
 
     def _corrected(self, metric: Metric) -> StandardError:
         """Nadeau and Bengio (2003): the variance of the mean of splits that overlap."""
-        tally, values = self.tally, self.tally.values["test"][metric.name]
+        held_out, values = self.held_out, self.held_out.values["test"][metric.name]
         count = count_defined(values)
-        ratio = tally.test_rows.mean() / tally.train_rows.mean()
-        if tally.splits.design == "folds":
-            folds = count / tally.splits.repeats  # those that define the metric
+        ratio = held_out.test_rows.mean() / held_out.train_rows.mean()
+        if held_out.splits.traits.is_kfold:
+            folds = count / held_out.splits.repeats  # those that define the metric
             ratio = 1 / (folds - 1) if folds >= 2 else np.nan
         return StandardError(standard_error(values) * np.sqrt(1 / max(count, 1) + ratio), count - 1)
 
     def _conservative(self, metric: Metric) -> StandardError:
         """Nadeau and Bengio (2003): from the differences between disjoint halves of the table."""
-        assert self.tally.extra is not None
-        halves = self.tally.extra.values["test"][metric.name].reshape(2 * HALVINGS, -1)
+        assert self.held_out.extra is not None
+        halves = self.held_out.extra.values["test"][metric.name].reshape(2 * HALVINGS, -1)
         means = np.array([mean_defined(half) for half in halves])
         return StandardError(float(np.sqrt(mean_defined((means[::2] - means[1::2]) ** 2) / 2)))
 
     def losses(self, metric: Metric) -> Floats:
         """Each tested row's mean loss."""
-        return self.tally.row_means(metric.name)[self.tally.tested > 0]
+        return self.held_out.row_means(metric.name)[self.held_out.tested > 0]
 
     def row_error(self, metric: Metric) -> float:
         """The standard error if the tested rows, or else their groups, were independent."""
@@ -107,8 +102,10 @@ class VarianceInputs:
         kept = self.sample.predictions
         metrics = [
             metric
-            for metric in self.tally.metrics
+            for metric in self.held_out.metrics
             if (metric.scale in ("proportion", "correlation") and not metric.per_row)
-            or (metric.scale == "area" and self.tally.splits.design == "single")
+            or (metric.scale == "area" and self.held_out.splits.traits.one_split)
         ]
-        return resampled(metrics, self.tally.truth, kept, self.layout.unit[kept.row])
+        return resampled(
+            metrics, self.held_out.truth, kept, self.held_out.dataset.layout.unit[kept.row]
+        )

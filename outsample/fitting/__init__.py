@@ -1,1 +1,1 @@
-"""From a plan's batches to tallies of scores."""
+"""From a plan to held-out predictions: the fit, its executors, its store and its driver."""

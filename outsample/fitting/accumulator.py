@@ -1,31 +1,35 @@
-"""The reducer: it keeps what the estimates need from a stream of records, and little else."""
+"""What the estimates need from a stream of scored batches, in memory that stays bounded."""
 
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 
 from outsample.core.arrays import Floats
 from outsample.core.limits import MAX_KEPT_PREDICTIONS
-from outsample.fitting.fit import Record
-from outsample.fitting.plan import Plan
-from outsample.fitting.workers import Checkpoint, Workers
+from outsample.fitting.scorers import score_pooled
+from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.workspace import Workspace
+from outsample.metrics.catalog import Metric
 from outsample.metrics.segments import Predictions, ratio
-from outsample.splits.splits import Splits
+from outsample.models.model import Model
+
+
+def too_many_failed(failed: int, splits: int) -> bool:
+    """Past a tenth, the splits that are left are no longer a fair sample."""
+    return failed * 10 > splits
 
 
 class Accumulator:
-    """One model under one method."""
+    """One model under one method. Batches come in the order of their splits."""
 
-    def __init__(self, space: Workspace, model: str, splits: Splits) -> None:
+    def __init__(self, space: Workspace, model: Model, extra: bool = False) -> None:
+        self.model, self.method = model, space.method
+        self.dataset, self.truth = space.dataset, space.truth
+        self.splits = splits = (
+            self.method.extra if extra and self.method.extra else self.method.splits
+        )
         count, n = len(splits), len(space.dataset)
-        self.name, self.truth, self.splits = model, space.truth, splits
-        self.metrics = [
-            metric
-            for metric in space.metrics
-            if metric.needs != "estimator" and space.plan.models[model].gives(metric)
-        ]
+        self.metrics = [m for m in space.metrics if m.needs != "estimator" and model.gives(m)]
         self.values = {  # by part, metric and split
             part: {metric.name: np.full(count, np.nan) for metric in space.metrics}
             for part in ("test", "train", "all")
@@ -38,52 +42,19 @@ class Accumulator:
         self.errors: dict[int, str] = {}
         self.tuned: dict[int, tuple[str, float]] = {}
         self.warnings: Counter[str] = Counter()
-        self.extra: Accumulator | None = None
+        self.repeats_done = 0
+        # The same for the method's extra splits, if it has any.
+        self.extra = Accumulator(space, model, True) if self.method.extra and not extra else None
+        self._scorers = space.scorers
         self._kept: list[Predictions] = []
         self._open: list[Predictions] = []  # of a repeat that is not complete yet
-        self._repeats_done = 0
         each = len(splits.first.tested) * max(space.classes, 1)
         self.keeps_all = splits.repeats == 1 or each * splits.repeats <= MAX_KEPT_PREDICTIONS
 
-    def add(self, record: Record) -> None:
-        scores, splits = record.scores[self.name], slice(record.batch.start, record.batch.stop)
-        for part, values in scores.values.items():
-            for name in values:
-                self.values[part][name][splits] = values[name]
-        self.train_rows[splits], self.test_rows[splits] = record.train_rows, record.test_rows
-        self.exact[splits], self.separated[splits] = scores.exact, scores.separated
-        self.errors.update(scores.errors)
-        self.tuned.update(scores.tuned)
-        self.warnings.update(scores.warnings)
-        self._open.append(scores.held_out)
-        complete = int(np.searchsorted(self.splits.starts, splits.stop, side="right")) - 1
-        if complete > self._repeats_done:
-            self._close_repeats(complete)
-
-    def _close_repeats(self, complete: int) -> None:
-        starts, first = self.splits.starts, self._repeats_done
-        predictions = Predictions.join(self._open)
-        end = np.searchsorted(predictions.split, starts[complete])
-        done, self._open = predictions.take(slice(end)), [predictions.take(slice(end, None))]
-        segments = self.truth.segments(
-            done, self.splits.repeat[done.split] - first, complete - first
-        )
-        one_split_each = starts[complete] - starts[first] == complete - first
-        for metric in self.metrics:
-            self.pooled[metric.name][first:complete] = (
-                self.values["test"][metric.name][starts[first] : starts[complete]]
-                if one_split_each
-                else metric.compute(segments)
-            )
-            if metric.per_row:
-                losses = metric.per_row(segments)
-                self.row_sums[metric.name] += np.bincount(done.row, losses, len(self.tested))
-        self.tested += np.bincount(done.row, minlength=len(self.tested))
-        if self.keeps_all:
-            self._kept.append(done)
-        elif not first:
-            self._kept.append(done.take(done.split < starts[1]))
-        self._repeats_done = complete
+    @property
+    def failed(self) -> bool:
+        """Whether so many fits raised that there is no estimate."""
+        return too_many_failed(len(self.errors), len(self.splits))
 
     @property
     def predictions(self) -> Predictions:
@@ -100,38 +71,76 @@ class Accumulator:
         """Each row's mean loss over the splits that test it; NaN if none does."""
         return ratio(self.row_sums[metric], self.tested)
 
+    def add(self, scored: ScoredBatch) -> None:
+        if scored.batch.extra and self.extra:
+            self.extra.add(scored)
+            return
+        splits = slice(scored.batch.start, scored.batch.stop)
+        for part, values in scored.values.items():
+            for name in values:
+                self.values[part][name][splits] = values[name]
+        self.train_rows[splits], self.test_rows[splits] = scored.train_rows, scored.test_rows
+        self.exact[splits], self.separated[splits] = scored.exact, scored.separated
+        self.errors.update(scored.errors)
+        self.tuned.update(scored.tuned)
+        self.warnings.update(scored.warnings)
+        self._open.append(scored.held_out)
+        complete = int(np.searchsorted(self.splits.starts, splits.stop, side="right")) - 1
+        if complete > self.repeats_done:
+            self._close_repeats(complete)
 
-def fit_method(
-    plan: Plan,
-    label: str,
-    workers: Workers,
-    checkpoint: Checkpoint | None = None,
-    on_record: Callable[[Record], None] | None = None,
-) -> dict[str, Accumulator]:
-    """Run one method's batches, and tally them by model."""
-    method = plan.methods[label]
-    tallies = {model: Accumulator(workers.space, model, method.splits) for model in plan.models}
-    for model, tally in tallies.items() if method.extra else ():
-        assert method.extra
-        tally.extra = Accumulator(workers.space, model, method.extra)
-    for record in workers.stream(method.batches, checkpoint):
-        for model in record.scores:
-            tally = tallies[model]
-            (tally.extra if record.batch.extra and tally.extra else tally).add(record)
-        if on_record:
-            on_record(record)
-    return tallies
+    def close(self) -> None:
+        """No more batches come. From here on it describes only the repeats that ran."""
+        if self.repeats_done < self.splits.repeats:
+            self.splits = self.splits.head(self.repeats_done)
+            ran = slice(len(self.splits))
+            for values in self.values.values():
+                values.update({name: each[ran] for name, each in values.items()})
+            self.pooled = {name: each[: self.repeats_done] for name, each in self.pooled.items()}
+            self.train_rows, self.test_rows = self.train_rows[ran], self.test_rows[ran]
+            self.exact, self.separated = self.exact[ran], self.separated[ran]
+        if (self.test_rows == 1).any() and not self.splits.traits.with_replacement:
+            for scorer in self._scorers:
+                self._pool_if_needed(scorer)
 
+    def _close_repeats(self, complete: int) -> None:
+        starts, first = self.splits.starts, self.repeats_done
+        predictions = Predictions.join(self._open)
+        end = np.searchsorted(predictions.split, starts[complete])
+        done, self._open = predictions.take(slice(end)), [predictions.take(slice(end, None))]
+        repeat = self.splits.repeat[done.split] - first
+        segments = self.truth.segments(done, repeat, complete - first)
+        one_split_each = starts[complete] - starts[first] == complete - first
+        for metric in self.metrics:
+            self.pooled[metric.name][first:complete] = (
+                self.values["test"][metric.name][starts[first] : starts[complete]]
+                if one_split_each
+                else metric.compute(segments)
+            )
+            if metric.per_row:
+                losses = metric.per_row(segments)
+                self.row_sums[metric.name] += np.bincount(done.row, losses, len(self.tested))
+        self.tested += np.bincount(done.row, minlength=len(self.tested))
+        if self.keeps_all:
+            self._kept.append(done)
+        elif not first:
+            self._kept.append(done.take(done.split < starts[1]))
+        self.repeats_done = complete
 
-def fit_plan(
-    plan: Plan,
-    jobs: int | None = -1,
-    dask: str | None = None,
-    checkpoint: Checkpoint | None = None,
-    on_record: Callable[[Record], None] | None = None,
-) -> dict[str, dict[str, Accumulator]]:
-    """Every method's tallies."""
-    with Workers(plan, jobs, dask) as workers:
-        return {
-            label: fit_method(plan, label, workers, checkpoint, on_record) for label in plan.methods
-        }
+    def _pool_if_needed(self, scorer: Metric) -> None:
+        """A scorer's value on one row means something only if the scorer is a mean over rows.
+
+        Then the splits' values add up to the pooled one. Otherwise only the pooled one stands.
+        """
+        kept, by_split = self.predictions, self.values["test"][scorer.name]
+        parts = [kept]
+        if len(self.splits) > self.splits.repeats:
+            repeat = self.splits.repeat[kept.split]
+            parts = [kept.take(repeat == each) for each in np.unique(repeat)]
+        if not len(kept):
+            return
+        pooled = np.array([score_pooled(scorer, self.dataset, part) for part in parts])
+        by_rows = np.array([by_split[part.split].mean() for part in parts])
+        if len(kept) == 1 or not np.allclose(pooled, by_rows, rtol=1e-9, atol=1e-12):
+            by_split[:] = np.nan
+            self.pooled[scorer.name][:] = pooled.mean() if len(kept) > 1 else np.nan

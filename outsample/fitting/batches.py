@@ -1,94 +1,85 @@
-"""Cutting a method's fits into batches. Their bounds depend on the plan alone."""
+"""Cutting one model's fits into batches.
 
-import hashlib
-from collections.abc import Iterator, Sequence
+A batch's bounds depend on that model and on the splits that come before it, never on other models
+or on how many repeats follow. So a run with more of either finds the same batches in the store.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
+import numpy as np
+
+from outsample.fitting.plan import MethodPlan
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
-from outsample.splits.derived import halves, inner_folds
-from outsample.splits.methods import Apparent, Method
+from outsample.splits.block import SplitBlock
 from outsample.splits.splits import Splits
 
 # About how many numbers a batch works on: enough to hide overhead, few enough to stay in cache.
 BATCH_CELLS = 500_000
-MAX_BATCH = 2_048
+MAX_SOLVED, MAX_REFITTED = 2_048, 64
 
 
 @dataclass(frozen=True)
 class Batch:
+    """One model on consecutive splits: part of one repeat, or whole repeats."""
+
+    model: str
     method: str
     extra: bool  # whether these are the method's extra splits
-    models: tuple[str, ...]
     start: int
     stop: int
     fits: int
-    every_row: bool  # whether training rows are predicted too
-    alone: bool  # a fit that nothing runs beside may use every core
+    alone: bool  # the only split of its method, whose fit may use every core
 
-    @property
-    def key(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()[:24]
+    def splits(self, method: MethodPlan) -> Splits:
+        return method.extra if self.extra and method.extra else method.splits
 
-
-@dataclass(frozen=True, eq=False)
-class MethodPlan:
-    name: str
-    config: Method
-    splits: Splits
-    extra: Splits | None  # the bootstrap's fit on all rows, or conservative_z's halves
-    batches: tuple[Batch, ...]
-
-    @property
-    def fits(self) -> int:
-        return sum(batch.fits for batch in self.batches)
+    def blocks(self, method: MethodPlan) -> tuple[SplitBlock, SplitBlock]:
+        """Its splits, and the same training sets with the rows that each has to predict."""
+        block = self.splits(method).block(self.start, self.stop)
+        return block, block.testing_all() if method.every_row and not self.extra else block
 
 
-def plan_method(label: str, method: Method, splits: Splits, space: Workspace) -> MethodPlan:
-    seed, extra = space.plan.settings.seed, None
-    if splits.design == "bootstrap":
-        extra = Apparent().split(space.layout, seed)
-    elif getattr(method, "interval", None) == "conservative_z":
-        extra = halves(space.layout, splits, splits.resolved["stratify"], seed)
-    if any(model.candidates for model in space.plan.models.values()):
-        inner_folds(
-            space.layout.take(splits.first.train(0)), seed, getattr(method, "gap", 0)
-        )  # fails before any fit
-    every_row = splits.design == "bootstrap" or space.plan.settings.train_scores
-    batches = list(_batches(label, splits, space, extra=False, every_row=every_row))
-    if extra:
-        batches += _batches(label, extra, space, extra=True, every_row=False)
-    return MethodPlan(label, method, splits, extra, tuple(batches))
+def cut_batches(space: Workspace, model: Model, repeats: range, extra: bool) -> Iterator[Batch]:
+    method = space.method
+    splits = method.extra if extra and method.extra else method.splits
+    size_at = _sizes(space, model, splits, method.every_row and not extra)
+    starts, repeat = splits.starts, repeats.start
+    while repeat < repeats.stop:
+        start, length = int(starts[repeat]), int(starts[repeat + 1] - starts[repeat])
+        size = max(size_at(start), 1)
+        if size < length:
+            parts = -(-length // size)
+            bounds = [start + length * k // parts for k in range(parts + 1)]
+            repeat += 1
+        else:
+            repeat = min(int(np.searchsorted(starts, start + size, "right")) - 1, repeats.stop)
+            bounds = [start, int(starts[repeat])]
+        for first, stop in pairwise(bounds):
+            fits = (stop - first) * model.fits
+            yield Batch(model.name, method.name, extra, first, stop, fits, len(splits) == 1)
 
 
-def _batches(
-    label: str, splits: Splits, space: Workspace, *, extra: bool, every_row: bool
-) -> Iterator[Batch]:
+def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> Callable[[int], int]:
+    """The most splits in a batch, by its first split's number.
+
+    Batches grow as a run goes on: short runs are cut finely, and long ones pay little overhead.
+    """
     n, first = len(space.dataset), splits.first
     asked = n if every_row else -(-len(first.tested) // len(first))
-    # Training sets that are listed, or given as weights, take room too.
-    listed = n if every_row or first.trains is not None else 0
-    refitted, groups = [], []
-    for model in space.plan.models.values():
-        if not model.candidates and (shortcut := space.shortcut(model, asked)):
-            width = space.plan.table.encoded.width if shortcut.solve else 0
-            cells = listed + shortcut.cells(n, width, space.classes, asked, every_row)
-            groups.append(([model], int(min(BATCH_CELLS // cells, MAX_BATCH))))
-        else:
-            refitted.append(model)
-    if refitted:
-        groups.insert(0, (refitted, _refit_size(refitted, len(splits), space)))
-    for models, largest in groups:
-        count = -(-len(splits) // max(largest, 1))
-        for part in range(count):
-            start, stop = (len(splits) * k // count for k in (part, part + 1))
-            fits = (stop - start) * sum(model.fits for model in models)
-            labels = tuple(model.name for model in models)
-            yield Batch(label, extra, labels, start, stop, fits, every_row, len(splits) == 1)
+    if not model.candidates and (shortcut := space.shortcut(model, asked)):
+        width = space.method.table.encoded.width if shortcut.solve else 0
+        cells = shortcut.cells(n, width, space.classes, asked, every_row)
+        if every_row or first.trains is not None:
+            cells += n  # training sets that are listed, or given as weights, take room too
+        largest = int(min(BATCH_CELLS // cells, MAX_SOLVED))
+        smallest = len(first) if len(first) > 1 else largest
+        return lambda start: min(largest, max(smallest, start // 4))
 
-
-def _refit_size(models: Sequence[Model], splits: int, space: Workspace) -> int:
-    """Small enough that workers finish together, and that a crash loses little."""
-    at_least = 12 if all(model.quick for model in models) else 64
-    cells = len(space.dataset) * len(space.dataset.features)
-    return min(splits // at_least, BATCH_CELLS // max(cells, 1), 64)
+    # Real fits come in batches so small that workers finish together, and a crash loses little.
+    cells = max(n * len(space.dataset.features), 1)
+    largest, share = min(BATCH_CELLS // cells, MAX_REFITTED), 12 if model.quick else 64
+    smallest = min(5, BATCH_CELLS // (10 * cells * model.fits)) if model.quick else 1
+    return lambda start: min(largest, max(smallest, len(first) // share, start // share))

@@ -1,118 +1,102 @@
-"""The one function that fits: a batch in, a record out, whatever process runs it."""
+"""The one function that fits: a batch in, predictions out, whatever process runs it."""
 
 import json
+import pickle
 from collections import Counter
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from threading import Event
+from typing import Self
 
 import numpy as np
 
 from outsample.config.describing import describe
-from outsample.core.arrays import Bools, Floats, Ints
+from outsample.core.secrets import masked, secrets_in
 from outsample.fitting.batches import Batch
-from outsample.fitting.predicting import Outcome, predict
-from outsample.fitting.scoring import split_values, succeeded
-from outsample.fitting.threads import fitting_conditions
-from outsample.fitting.tuning import choose
+from outsample.fitting.conditions import fitting_conditions
+from outsample.fitting.fits import Fits
+from outsample.fitting.plan import Plan
+from outsample.fitting.predicting import Order, predict
+from outsample.fitting.scoring import ScoredBatch, score_batch
+from outsample.fitting.search import choose
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.segments import Predictions
-from outsample.models.shortcuts.baseline import baseline_values
+from outsample.models.model import Model
 from outsample.splits.block import SplitBlock
-from outsample.splits.methods import Method
+from outsample.system.pickling import pack
 
 
-@dataclass(frozen=True, eq=False)
-class BatchScores:
-    """One model on one batch. Dictionaries by split use the method's split numbers."""
+def fit(space: Workspace, model: Model, block: SplitBlock, asked: SplitBlock) -> Fits:
+    fits = Fits.empty(model, space.classes, asked)
+    if model.candidates:
+        orders = _tune(space, model, block, fits)
+    else:
+        orders = [Order(model, np.ones(len(block), dtype=bool), fits)]
+    predict(space, orders, block, asked)
+    if fits.errors or fits.warnings:
+        _mask_secrets(fits, secrets_in([model.estimator, model.config, space.scorers]))
+    return fits
 
-    values: Mapping[str, Mapping[str, Floats]]  # by part (test, train, all), metric and split
-    held_out: Predictions
-    exact: Bools
-    separated: Bools
-    errors: Mapping[int, str]
-    tuned: Mapping[int, tuple[str, float]]  # the chosen parameters as JSON, and their inner value
-    warnings: Counter[str]
+
+def _mask_secrets(fits: Fits, secrets: frozenset[str]) -> None:
+    """An estimator's error or warning may quote a key that it was given."""
+    fits.errors = {split: masked(error, secrets) for split, error in fits.errors.items()}
+    warnings, fits.warnings = fits.warnings, Counter()
+    for message, count in warnings.items():
+        fits.warnings[masked(message, secrets)] += count
+
+
+def _tune(space: Workspace, model: Model, block: SplitBlock, fits: Fits) -> list[Order]:
+    """An order for each candidate that some split chooses."""
+    orders: dict[Model, Order] = {}
+    for i in range(len(block)):
+        choice = choose(space, model, block.train(i))
+        if (candidate := choice.candidate) is None:
+            fits.errors[i] = choice.error
+            continue
+        if candidate not in orders:
+            orders[candidate] = Order(candidate, np.zeros(len(block), dtype=bool), fits)
+        orders[candidate].splits[i] = True
+        fits.tuned[i] = json.dumps(describe(candidate.chosen)), choice.value
+    return list(orders.values())
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    batch: Batch
-    metrics: tuple[str, ...]  # those that the user asked for
-    train_rows: Ints
-    test_rows: Ints
-    scores: Mapping[str, BatchScores]
-
-    def series(self) -> Iterator[tuple[str, str, int, Floats]]:
-        """(model, metric, first split, held-out values), for the splits that users see."""
-        for model, scores in () if self.batch.extra else self.scores.items():
-            for metric, values in scores.values["test"].items():
-                if metric in self.metrics:
-                    yield model, metric, self.batch.start, values
+    scored: ScoredBatch
+    fits: Fits | None  # if they are to be stored
 
 
-def fit_batch(space: Workspace, batch: Batch) -> Record:
-    plan, start = space.plan, batch.start
-    method = plan.methods[batch.method]
-    splits = method.extra if batch.extra and method.extra else method.splits
-    block = splits.block(start, batch.stop)
-    asked = block.testing_all() if batch.every_row else block
-    outcomes = [Outcome(space, plan.models[label], asked) for label in batch.models]
-    with fitting_conditions(space, batch.alone):
-        tuned = _tune(space, outcomes, block, method.config)
-        predict(space, outcomes, block, asked, method.splits.design == "bootstrap")
-        parts = _parts(block, splits.design == "bootstrap") if batch.every_row else {}
-        scores, reference = {}, baseline_values(space.dataset, block, asked)
-        for outcome in outcomes:
-            predictions = outcome.predictions(asked, start, reference)
-            by_part = {
-                part: succeeded(predictions.take(entries), outcome, start)
-                for part, entries in (parts or {"test": slice(None)}).items()
-            }
-            scores[outcome.model.name] = BatchScores(
-                {
-                    part: split_values(
-                        space,
-                        outcome,
-                        space.metrics if part == "test" else plan.metrics,
-                        part,
-                        each,
-                        start,
-                    )
-                    for part, each in by_part.items()
-                },
-                by_part["test"],
-                outcome.exact,
-                outcome.separated,
-                {start + i: error for i, error in sorted(outcome.errors.items())},
-                {start + i: choice for i, choice in tuned.get(outcome, {}).items()},
-                outcome.warnings,
-            )
-    names = tuple(metric.name for metric in plan.metrics)
-    return Record(batch, names, block.train_sizes, block.test_sizes, scores)
+class Fitter:
+    """A plan, as one process holds it.
 
+    It scores a batch where it fits it, because the bootstrap predicts every row in every round,
+    and those predictions need not travel unless they are stored.
+    """
 
-def _parts(block: SplitBlock, with_all: bool) -> dict[str, Ints | slice]:
-    """Where each split's test and training rows are, among its predictions for every row."""
-    train = np.concatenate([i * block.n + block.train(i) for i in range(len(block))])
-    parts: dict[str, Ints | slice] = {"test": block.owner * block.n + block.tested, "train": train}
-    return parts | {"all": slice(None)} if with_all else parts
+    def __init__(self, plan: Plan, keeps_fits: bool, in_worker: bool = False) -> None:
+        self.plan, self.keeps_fits, self._in_worker = plan, keeps_fits, in_worker
+        self.stopped = Event()
+        self._space: Workspace | None = None
 
+    def pack(self) -> bytes:
+        return pack((self.plan, self.keeps_fits))
 
-def _tune(
-    space: Workspace, outcomes: list[Outcome], block: SplitBlock, method: Method
-) -> dict[Outcome, dict[int, tuple[str, float]]]:
-    """Point each tuned model's outcome at the candidate that each split chooses."""
-    tuned: dict[Outcome, dict[int, tuple[str, float]]] = {
-        outcome: {} for outcome in outcomes if outcome.model.candidates
-    }
-    for outcome in tuned:
-        outcome.choices.clear()
-    for i in range(len(block)) if tuned else ():
-        choices = choose(space, [outcome.model for outcome in tuned], block.train(i), method)
-        for outcome, choice in zip(tuned, choices, strict=True):
-            if choice.candidate is None:
-                outcome.errors[i] = choice.error
-            else:
-                outcome.choices.setdefault(choice.candidate, np.zeros(len(block), bool))[i] = True
-                tuned[outcome][i] = json.dumps(describe(choice.candidate.chosen)), choice.value
-    return tuned
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        plan, keeps_fits = pickle.loads(packed)
+        return cls(plan, keeps_fits, in_worker=True)
+
+    def workspace(self, method: str) -> Workspace:
+        """Only the latest is kept, since it may hold a matrix as large as the table."""
+        space = self._space
+        if space is None or space.method.name != method:
+            space = self._space = Workspace(self.plan, self.plan.method(method), self.stopped)
+        return space
+
+    def __call__(self, batch: Batch, stored: Fits | None = None) -> Record:
+        """With `stored` predictions, it only scores them."""
+        space = self.workspace(batch.method)
+        block, asked = batch.blocks(space.method)
+        with fitting_conditions(self.plan.sklearn_config, batch.alone, self._in_worker):
+            fits = stored or fit(space, self.plan.models[batch.model], block, asked)
+            scored = score_batch(space, batch, block, asked, fits)
+        return Record(scored, fits if self.keeps_fits else None)

@@ -1,137 +1,94 @@
 """Predictions for a block of splits: by a shortcut where that is safe, else by real fits."""
 
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from outsample.core.arrays import Bools, Floats, Ints
+from outsample.core.arrays import Bools
 from outsample.core.errors import one_line
-from outsample.data.dataset import take_rows
-from outsample.fitting.warning_log import noted
+from outsample.fitting.conditions import noted_warnings
+from outsample.fitting.fits import Fits
+from outsample.fitting.scorers import run_scorers
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.segments import Predictions
 from outsample.models.model import Model
-from outsample.models.outputs import Output, at_threshold
-from outsample.models.shortcuts.solving import Solver
-from outsample.models.shortcuts.sufficient import Solved
+from outsample.models.shortcuts.matching import Shortcut
+from outsample.models.shortcuts.solving import Solver, clear_of
 from outsample.models.training import Training
 from outsample.splits.block import SplitBlock
 
 
-class Outcome:
-    """One model's predictions for the asked rows of a block, filled in as they come."""
+class Order(NamedTuple):
+    """A model or candidate, the splits to fit it on, and where its predictions go."""
 
-    def __init__(self, space: Workspace, model: Model, asked: SplitBlock) -> None:
-        size, splits = len(asked.tested), len(asked)
-        self.model, self._positive = model, space.dataset.positive
-        self.output = Output(
-            np.zeros(size, dtype=np.intp if space.classes else float),
-            np.zeros((size, space.classes)) if model.has_proba else None,
-            np.zeros(size) if model.has_score else None,
-        )
-        self.choices: dict[Model, Bools] = {model: np.ones(splits, dtype=bool)}
-        self.exact = np.zeros(splits, dtype=bool)
-        self.separated = np.zeros(splits, dtype=bool)
-        self.errors: dict[int, str] = {}
-        self.warnings: Counter[str] = Counter()
-        self.scored = {
-            (part, metric.name): np.full(splits, np.nan)
-            for metric in space.scorers
-            for part in ("test", "train")
-        }
-
-    def put(
-        self, where: Bools | slice, output: Output, source: Bools | slice = slice(None)
-    ) -> None:
-        for mine, given in zip(self.output, output, strict=True):
-            if mine is not None and given is not None:
-                mine[where] = given[source]
-
-    def predictions(self, asked: SplitBlock, start: int, reference: Floats | None) -> Predictions:
-        value, proba, score = self.output
-        threshold = self.model.config.threshold
-        if threshold is not None and proba is not None and self._positive is not None:
-            value = at_threshold(proba, self._positive, threshold)
-        return Predictions(asked.tested, asked.owner + start, value, proba, score, reference)
+    model: Model
+    splits: Bools
+    fits: Fits
 
 
 def predict(
-    space: Workspace,
-    outcomes: Sequence[Outcome],
-    block: SplitBlock,
-    asked: SplitBlock,
-    bootstrap: bool = False,
+    space: Workspace, orders: Sequence[Order], block: SplitBlock, asked: SplitBlock
 ) -> None:
-    """Fill in the outcomes. Each names the model or candidate to use on each split."""
-    solver = Solver(space.dataset, lambda: space.basis, block, asked)
-    todo: dict[int, list[tuple[Outcome, Model]]] = {}
-    for outcome in outcomes:
-        for model, splits in outcome.choices.items():
-            if shortcut := space.shortcut(model, -(-len(asked.tested) // len(asked))):
-                solved = solver.solve(shortcut)
-                _accept(outcome, solved, splits & solved.safe, asked)
-            for i in np.flatnonzero(splits & ~outcome.exact).tolist():
-                todo.setdefault(i, []).append((outcome, model))
-    for i, fits in sorted(todo.items()):
+    """Orders share each split's preprocessing, and the sums that shortcuts start from."""
+    method, solver = space.method, Solver(space.dataset, lambda: space.basis, block, asked)
+    refits: dict[int, list[Order]] = {}
+    for order in orders:
+        if shortcut := space.shortcut(order.model, -(-len(asked.tested) // len(asked))):
+            _solve(solver, shortcut, order)
+        for i in np.flatnonzero(order.splits & ~order.fits.exact).tolist():
+            refits.setdefault(i, []).append(order)
+    for i, waiting in sorted(refits.items()):
         training = Training(
             space.dataset,
-            space.plan.table,
+            method.table,
             block.train(i),
             asked.test(i),
-            space.truth.seed,
-            0,
-            bootstrap,
+            space.seed,
+            method.gap,
+            method.splits.traits.with_replacement,
         )
-        for outcome, model in fits:
-            if space.stopped:
+        for order in waiting:
+            if space.stopped.is_set():
                 raise CancelledError
-            with noted() as warned:
+            with noted_warnings() as warned:
                 try:
-                    _refit(space, outcome, model, training, i, block, asked)
-                except Exception as error:
-                    outcome.errors[i] = one_line(error)
+                    _refit(space, order, training, i, block, asked)
+                except (Exception, SystemExit) as error:
+                    order.fits.errors[i] = one_line(error)
             # Separable classes have a finding that says more than the solver's complaints do.
-            if not (outcome.separated[i] and model.unpenalised):
-                outcome.warnings.update(sorted(warned))
+            if not (order.fits.separated[i] and order.model.unpenalised):
+                order.fits.warnings.update(sorted(warned))
 
 
-def _accept(outcome: Outcome, solved: Solved, splits: Bools, asked: SplitBlock) -> None:
-    entries = slice(None) if splits.all() else splits[asked.owner]
-    outcome.put(entries, solved.output, entries)
-    outcome.exact |= splits
+def _solve(solver: Solver, shortcut: Shortcut, order: Order) -> None:
+    solved, asked, fits = solver.solve(shortcut), solver.asked, order.fits
+    safe, threshold = order.splits & solved.safe, order.model.config.threshold
+    if shortcut.solve and shortcut.rounds:
+        fits.rounded = True
+        if threshold is not None and solved.output.proba is not None:
+            close = asked.owner[
+                ~clear_of(threshold, solved.output.proba[:, solver.dataset.positive])
+            ]
+            if safe[close].any():
+                safe[close], fits.threshold = False, threshold
+    entries = slice(None) if safe.all() else safe[asked.owner]
+    fits.put(entries, solved.output, entries)
+    fits.exact |= safe
     if solved.separated is not None:
-        outcome.separated |= splits & solved.separated
+        fits.separated |= safe & solved.separated
 
 
 def _refit(
-    space: Workspace,
-    outcome: Outcome,
-    model: Model,
-    training: Training,
-    i: int,
-    block: SplitBlock,
-    asked: SplitBlock,
+    space: Workspace, order: Order, training: Training, i: int, block: SplitBlock, asked: SplitBlock
 ) -> None:
+    model, fits = order.model, order.fits
     X_train, X_asked = training.features(model)
     estimator = training.fit(model, X_train)
-    outcome.put(slice(*asked.bounds[i : i + 2]), training.predict(model, estimator, X_asked))
-    outcome.separated[i] = training.separates(estimator, X_train)
-    if space.scorers:
+    fits.put(slice(*asked.bounds[i : i + 2]), training.predict(model, estimator, X_asked))
+    fits.separated[i] = training.separates(estimator, X_train)
+    if space.method.keeps_model:
+        fits.model = training.as_fitted(model, estimator)
+    elif space.scorers:
         parts = {"test": block.test(i)} | ({} if asked is block else {"train": training.rows})
-        for part, rows in parts.items():
-            _run_scorers(outcome, training.as_fitted(model, estimator), space, part, i, rows)
-
-
-def _run_scorers(
-    outcome: Outcome, fitted: Any, space: Workspace, part: str, i: int, rows: Ints
-) -> None:
-    y = space.dataset.y[rows]
-    X, y = take_rows(space.dataset.X, rows), fitted.classes_[y] if space.classes else y
-    for metric in space.scorers if len(rows) else ():
-        try:
-            outcome.scored[part, metric.name][i] = metric.scorer(fitted, X, y)
-        except Exception as error:  # the split's other metrics still stand
-            outcome.warnings[f"{metric.name} is undefined there: {one_line(error)}"] += 1
+        run_scorers(space, training.as_fitted(model, estimator), parts, fits, i)

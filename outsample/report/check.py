@@ -8,10 +8,12 @@ import pandas as pd
 
 from outsample.core.text import count, listed
 from outsample.data.dataset import ColumnUse
+from outsample.fitting.findings import planned_findings
 from outsample.fitting.plan import Plan
 from outsample.report import tables
 from outsample.report.blocks import Block, Cell, Heading, Number, Paragraph, Remark, Table
 from outsample.report.words import method_title, what_was_read
+from outsample.results.metadata import describe_plan
 
 # Past this many columns, only those that are no plain feature are listed.
 _MOST_COLUMNS = 200
@@ -19,12 +21,16 @@ _MOST_COLUMNS = 200
 
 def check_summary(plan: Plan) -> dict[str, Any]:
     return {
-        "data": asdict(plan.about.data),
+        "data": asdict(describe_plan(plan).data),
         "columns": [asdict(each) for each in plan.whole.columns],
-        "findings": [asdict(each) for each in plan.findings],
+        "findings": [asdict(each) for each in planned_findings(plan)],
         "models": list(plan.models),
         "methods": {
-            name: {"kind": each.config.kind, "splits": len(each.splits), "fits": each.fits}
+            name: {
+                "kind": each.config.kind,
+                "splits": len(each.splits),
+                "fits": plan.fits_under(each),
+            }
             for name, each in plan.methods.items()
         },
         "metrics": [metric.name for metric in plan.metrics],
@@ -33,15 +39,15 @@ def check_summary(plan: Plan) -> dict[str, Any]:
 
 
 def check_blocks(plan: Plan) -> Iterator[Block]:
-    yield Paragraph(what_was_read(plan.about.data))
+    yield Paragraph(what_was_read(describe_plan(plan).data))
     yield Heading("Columns")
     yield from _columns(plan.whole.columns)
-    yield from tables.findings(pd.DataFrame(plan.findings))
+    yield from tables.findings(pd.DataFrame(list(planned_findings(plan))))
     yield Heading(f"{count(plan.fits, 'fit')} in all")
     metrics = [metric.name for metric in plan.metrics]
     yield Paragraph(f"Models: {listed(list(plan.models))}. Metrics: {listed(metrics)}.")
-    for name, method in plan.about.methods.items():
-        fits = plan.methods[name].fits if name in plan.methods else 1
+    for name, method in describe_plan(plan).methods.items():
+        fits = plan.fits_under(plan.method(name))
         yield Paragraph(f"{method_title(name, method)}: {count(fits, 'fit')}.")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from outsample.core.text import short_id
+from outsample.estimates.measurements import own_rows
 from outsample.report import tables, words
 from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Terms
 from outsample.report.scores import Scores
@@ -34,7 +35,7 @@ class Comparison:
         yield Heading("Runs")
         yield Terms([(_name(run), words.what_was_read(run.about.data)) for run in self.runs])
         for board in self.boards:
-            scores = Scores(board.about, board.estimates)
+            scores = Scores(board)
             yield from tables.estimates(scores)
             if len(scores.ranking) > 1:
                 yield Answer(words.answer(scores, board.comparisons, board.findings))
@@ -50,7 +51,7 @@ def compare(choices: Sequence[Choice]) -> Comparison:
         Side(result, method, {model: f"{model} @{_name(result)}" for model in models})
         for result, chosen in choices
         for method, summary in result.about.methods.items()
-        if (models := [m for m in chosen if summary.kind != "test" or m == result.best])
+        if (models := [m for m in chosen if len(own_rows(result.estimates, m, method))])
     ]
     boards, paired = [], set()
     for group in matching(sides):

@@ -7,9 +7,10 @@ import pandas as pd
 
 from outsample.core.arrays import Floats, Ints
 from outsample.core.text import NO_VALUE, count, number_format
+from outsample.estimates.measurements import own_rows
 from outsample.report.blocks import Block, Cell, Number, Paragraph, Table
 from outsample.report.scores import Scores
-from outsample.results.result import Result, own_rows
+from outsample.results.result import Result
 
 _WORST_ROWS = 10
 
@@ -97,4 +98,4 @@ def _errors(worst: pd.DataFrame, table: pd.DataFrame) -> Table:
 
 
 def _is_kfold(scores: Scores) -> bool:
-    return scores.about.methods[scores.method].design == "folds"
+    return scores.about.methods[scores.method].traits.is_kfold

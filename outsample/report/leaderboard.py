@@ -9,7 +9,7 @@ from outsample.results.result import Result
 
 
 def leaderboard_blocks(result: Result) -> list[Block]:
-    scores = Scores(result.about, result.estimates)
+    scores = Scores(result)
     # To stay short, several models get details only for the ranking metric and method. The HTML
     # report has them all.
     one_model = len(scores.models) == 1

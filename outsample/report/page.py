@@ -26,7 +26,7 @@ _RULES = Terms(
 
 
 def report_page(result: Result) -> str:
-    scores = Scores(result.about, result.estimates)
+    scores = Scores(result)
     metrics, plots = list(result.about.metrics), plots_for(scores)
     other_metrics = [name for name in metrics if name != scores.metric]
 

@@ -32,7 +32,7 @@ def plots_for(scores: Scores) -> dict[str, Plot]:
 
 
 def charts_named(result: Result, kind: str) -> list[Chart]:
-    scores = Scores(result.about, result.estimates)
+    scores = Scores(result)
     plots = plots_for(scores)
     if kind in plots and (charts := list(plots[kind](result, scores))):
         return charts

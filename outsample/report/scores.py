@@ -7,24 +7,25 @@ from typing import Any
 import pandas as pd
 
 from outsample.core.text import number_format
-from outsample.estimates.ranking import ranked_models, ranking_method, ranking_values
+from outsample.estimates.ranking import ranking_metric
 from outsample.metrics.catalog import metric_named
 from outsample.report.blocks import Number
 from outsample.report.chart import GREY, PALETTE, colours
-from outsample.results.metadata import RunMetadata
+from outsample.results.result import Result
+from outsample.splits.summary import ranking_method
 
 
 class Scores:
     """Rows of `estimates` as named tuples. An evaluation has few, and each is read many times."""
 
-    def __init__(self, about: RunMetadata, estimates: pd.DataFrame) -> None:
-        self.about = about
-        self.rows: list[Any] = list(estimates.itertuples(index=False))
+    def __init__(self, result: Result) -> None:
+        self.about = about = result.about
+        self.rows: list[Any] = list(result.estimates.itertuples(index=False))
         self.headline = {(r.model, r.method, r.metric): r for r in self.rows if r.headline}
-        self.ranking = ranked_models(about, estimates)
+        self.ranking = result.ranking
         self.models = list(dict.fromkeys([*self.ranking, *about.models]))
-        self.method = ranking_method(about) or next(iter(about.methods))
-        self.metric = ranking_values(about, estimates, self.method)[0]
+        self.method = ranking_method(about.methods) or next(iter(about.methods))
+        self.metric = ranking_metric(result.measurements, self.method)
         self.formats = {
             name: metric_format(name, [r.value for r in self.headline.values() if r.metric == name])
             for name in about.metrics
@@ -51,13 +52,13 @@ class Scores:
         return [(model, method) for method in methods for model in self.models_under(method)]
 
     def methods_of(self, kind: str) -> list[str]:
-        return [label for label, method in self.about.methods.items() if method.kind == kind]
+        return [name for name, method in self.about.methods.items() if method.kind == kind]
 
     def tests_single_rows(self, method: str) -> bool:
-        return self.about.methods[method].design == "loo" and not self.about.data.groups
+        return self.about.methods[method].traits.leaves_one_out and not self.about.data.groups
 
     def models_under(self, method: str) -> list[str]:
-        """Best first. Only the best is scored on the test set."""
+        """Best first. Only one model is scored on the test set."""
         return [model for model in self.models if (model, method, self.metric) in self.headline]
 
     def figure(self, row: Any) -> Number:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from outsample.estimates.measurements import own_rows
 from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table
 from outsample.report.chart import GREY, PALETTE, Box, Chart, colours, number_axis
 from outsample.report.scores import Scores
-from outsample.results.result import Result, own_rows
+from outsample.results.result import Result
 
 _SPLITS_DRAWN = 50
 _CLASSES_LISTED = 50

@@ -28,7 +28,7 @@ def study_blocks(result: StudyResult) -> Iterator[Block]:
 def _section(result: StudyResult, rows: pd.DataFrame, has_unit: bool) -> Iterator[Block]:
     methods, repeats = result.about.methods, result.about.config["study"]["repeats"]
     names = [
-        f"{method} {rule}" if methods[method].design == "bootstrap" else method
+        f"{method} {rule}" if methods[method].traits.with_replacement else method
         for method, rule in zip(rows["method"], rows["rule"], strict=True)
     ]
     rows = rows.assign(name=names).dropna(subset=["bias", "sd"]).sort_values("rmse")

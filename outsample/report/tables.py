@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from outsample.core.text import count, listed, p_value
+from outsample.estimates.measurements import own_rows
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table, Terms
 from outsample.report.scores import Scores, interval_text
-from outsample.results.result import own_rows
 
 _MODELS_IN_ALL_PAIRS = 4
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from outsample.config.schema import Config
 from outsample.core.text import printable
+from outsample.fitting.findings import planned_findings
 from outsample.fitting.plan import Plan
 
 # Keys that are shown commented out unless they are set: an example value, and what it does.
@@ -43,7 +44,7 @@ def _lines(config: Config, plan: Plan) -> Iterator[str]:
         data["positive"] = dataset.classes[dataset.positive]
 
     yield "# Run it with `outsample run FILE`. Paths start from this file's folder."
-    for finding in plan.findings:
+    for finding in planned_findings(plan):
         note = textwrap.wrap(f"{finding.code}: {finding.message}", 96, subsequent_indent="  ")
         yield from (f"# {printable(line)}" for line in note)
     yield f"{_entry('name', config.name)}  # the MLflow experiment"

@@ -9,7 +9,8 @@ from outsample.core.finding import Code
 from outsample.core.text import count, listed, p_value
 from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
-from outsample.results.metadata import DataSummary, MethodSummary
+from outsample.results.metadata import DataSummary
+from outsample.splits.summary import MethodSummary
 
 PAIRING = (
     "The models met the same splits, so their differences are paired. Verdicts and p-values allow "
@@ -46,8 +47,8 @@ def what_was_read(data: DataSummary) -> str:
     return text
 
 
-def method_title(label: str, method: MethodSummary) -> str:
-    return f"{label}: {what_it_does(method)}"
+def method_title(name: str, method: MethodSummary) -> str:
+    return f"{name}: {what_it_does(method)}"
 
 
 def what_it_does(method: MethodSummary) -> str:
@@ -70,7 +71,7 @@ def what_it_does(method: MethodSummary) -> str:
         case "apparent":
             text = "scored on its own training rows, so optimistic"
         case "test":
-            text = "the rows set aside, scored once by the best model"
+            text = "the rows set aside, scored once by the chosen model"
         case _:
             text = count(splits, "given split")
     return text + (", stratified" if method.params.get("stratify") else "")
@@ -92,17 +93,19 @@ def answer(scores: Scores, comparisons: pd.DataFrame, findings: pd.DataFrame) ->
     best, *others = scores.ranking
     subject = f"{best} is best, with" if others else f"{best} has"
     sentences = [f"{subject} {_estimate(scores, best, scores.method)} under {scores.method}."]
-    sentences += [] if others else _other_methods(scores, best)
+    if not others:
+        sentences += _other_methods(scores, best)
     rivals = dict.fromkeys(m for m in (*others[:1], scores.baseline) if m in others)
     ranked_by = (comparisons["method"] == scores.method) & (comparisons["metric"] == scores.metric)
     pairs = {(pair.model, pair.other): pair for pair in comparisons[ranked_by].itertuples()}
     sentences += [_verdict(scores, pairs[best, m]) for m in rivals if (best, m) in pairs]
-    if tests := scores.methods_of("test"):
+    tested = [(m, test) for test in scores.methods_of("test") for m in scores.models_under(test)]
+    for model, test in tested:
         rows = count(scores.about.data.test_rows, "row")
-        sentences.append(
-            f"On the {rows} set aside, {best} has {_estimate(scores, best, tests[0])}."
-        )
-    elif len([m for m in scores.ranking if m != scores.baseline]) > 1 and best != scores.baseline:
+        who = model if model == best else f"{model}, the gated model,"
+        sentences.append(f"On the {rows} set aside, {who} has {_estimate(scores, model, test)}.")
+    contenders = [m for m in scores.ranking if m != scores.baseline]
+    if len(contenders) > 1 and best != scores.baseline and best not in dict(tested):
         sentences.append(
             "It was chosen on these same splits, so its figure is a little optimistic."
         )
@@ -143,6 +146,8 @@ def _verdict(scores: Scores, pair: Any) -> str:
         scores.headline[pair.model, pair.method, pair.metric].value
     ):
         return f"It ties with {other}."
+    if any(scores.headline[m, pair.method, pair.metric].failed for m in (pair.model, pair.other)):
+        gap += " on the rows that both predicted"
     if pd.isna(pair.p_value):
         return f"It leads {other} by {gap}; no test can say here whether that is chance."
     if pair.verdict == "better":
@@ -152,7 +157,9 @@ def _verdict(scores: Scores, pair: Any) -> str:
 
 def key(scores: Scores) -> list[str]:
     """How to read a table of estimates."""
-    parts = ["Ranges are 95% confidence intervals."] * any(pd.notna(r.low) for r in scores.rows)
+    parts = []
+    if any(pd.notna(row.low) for row in scores.rows):
+        parts.append("Ranges are 95% confidence intervals.")
     if losses := [name for name, higher in scores.about.metrics.items() if higher is False]:
         parts.append(f"Lower is better for {listed(losses)}.")
     return [" ".join(parts)] if parts else []

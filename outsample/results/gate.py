@@ -3,30 +3,20 @@
 import math
 from dataclasses import dataclass
 
-from outsample.config.schema import GateConfig
-from outsample.core.errors import InputError, RunError, suggest
-from outsample.estimates.ranking import ranking_method
+from outsample.config.schema import Config, GateConfig
+from outsample.core.errors import InputError, suggest
+from outsample.core.text import count
 from outsample.metrics.catalog import metric_named
 from outsample.results.metadata import RunMetadata
-from outsample.results.result import Result, own_rows
-
-
-class GateError(RunError):
-    """The run finished, and its estimate did not pass the gate."""
-
-    exit_code = 3
+from outsample.results.result import Result
+from outsample.results.verdict import Outcome, Verdict
+from outsample.splits.summary import ranking_method
 
 
 @dataclass(frozen=True)
 class Reference:
     run_id: str
     value: float
-
-
-@dataclass(frozen=True)
-class Verdict:
-    passed: bool
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -48,23 +38,37 @@ class Gate:
 
     def judge(self, result: Result, reference: Reference | None) -> Verdict:
         model = self.config.model or result.best
-        value = headlines(result, model, self.method).get(self.metric, math.nan)
-        if math.isnan(value):
-            return Verdict(False, f"{model or 'every model'} has no estimate of {self.metric}.")
-        said = f"{self.metric} of {model} under {self.method} is {value:.6g}"
-        if bound := self.broken_bound(value):
-            return Verdict(False, f"{said}, {bound}.")
+        return Verdict(*self._check(result, model, reference), model, self.method)
+
+    def _check(
+        self, result: Result, model: str | None, reference: Reference | None
+    ) -> tuple[Outcome, str]:
+        if model is None:
+            return "failed", f"no model has an estimate of {self.metric}."
+        row = result.measurements.headlines.get((model, self.method, self.metric))
+        if row is None:
+            return "failed", f"{model} has no estimate of {self.metric} under {self.method}."
+        if failed := result.failed_splits(model):
+            return (
+                "failed",
+                f"{model} failed on {count(failed, 'split')}, so its figure is partial.",
+            )
+        said = f"{self.metric} of {model} under {self.method} is {row.value:.6g}"
+        if bound := self.broken_bound(row.value):
+            return "failed", f"{said}, {bound}."
         if self.config.max_drop is None:
-            return Verdict(True, f"{said}.")
+            return "passed", f"{said}."
         if reference is None:
-            return Verdict(True, f"{said}, with no reference run to check max_drop against.")
+            if self.config.at_least is not None or self.config.at_most is not None:
+                said += ", which is within its bounds"
+            return "not checked", f"{said}. There is no reference run to measure max_drop from."
         merit = metric_named(self.metric).merit
-        drop = merit(reference.value) - merit(value)
+        drop = merit(reference.value) - merit(row.value)
         against = f"{said}, against {reference.value:.6g} in run {reference.run_id}"
         if _exceeds(drop, self.config.max_drop):
             limit = f"worse by {drop:.3g}, and max_drop is {self.config.max_drop:g}"
-            return Verdict(False, f"{against}: {limit}.")
-        return Verdict(True, f"{against}.")
+            return "failed", f"{against}: {limit}."
+        return "passed", f"{against}."
 
 
 def make_gate(config: GateConfig, about: RunMetadata) -> Gate:
@@ -77,20 +81,28 @@ def make_gate(config: GateConfig, about: RunMetadata) -> Gate:
     if config.model is not None and config.model not in about.models:
         hint = suggest(config.model, about.models)
         raise InputError(f'gate.model: no model "{config.model}". {hint}')
-    method = judged_method(about, "gate")
+    ranks = judged_method(about, "gate")
+    held_out = [name for name, each in about.methods.items() if each.traits.holds_out]
+    tests = (name for name, each in about.methods.items() if each.kind == "test")
+    method = config.method or next(tests, ranks)
+    if method not in held_out:
+        hint = suggest(method, held_out)
+        raise InputError(f'gate.method: no method "{method}" that holds rows out. {hint}')
     return Gate(config, metric, method, about.methods[method].kind)
 
 
+def gate_of(config: Config, about: RunMetadata) -> Gate | None:
+    """Raises whatever is wrong with what the config asks to be done with the result."""
+    if config.tracking.register_as:
+        judged_method(about, "tracking.register")
+    return make_gate(config.gate, about) if config.gate else None
+
+
 def judged_method(about: RunMetadata, key: str) -> str:
-    """The method whose estimates a gate or a registered model goes by."""
-    if (method := ranking_method(about)) is None:
+    """The method that ranks the models. The config's `key` cannot do without one."""
+    if (method := ranking_method(about.methods)) is None:
         raise InputError(f"{key}: `apparent` is never ranked. Add a method such as kfold.")
     return method
-
-
-def headlines(result: Result, model: str | None, method: str) -> dict[str, float]:
-    rows = own_rows(result.estimates, model or "", method).query("headline")
-    return dict(zip(rows["metric"], rows["value"], strict=True))
 
 
 def _exceeds(value: float, limit: float) -> bool:

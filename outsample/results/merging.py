@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from outsample.estimates.comparisons import compare_models
-from outsample.results.result import Result
+from outsample.results.result import Result, measurements_of
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Side:
 
     result: Result
     method: str
-    labels: Mapping[str, str]  # the models to take, and their names among the other results'
+    names: Mapping[str, str]  # the models to take, and their names among the other results'
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -31,7 +31,7 @@ def matching(sides: Sequence[Side]) -> list[list[Side]]:
     for side in sides:
         group = groups.setdefault(side.key, [])
         # Two methods of one result may have equal splits, and then equal figures.
-        if all(side.labels != other.labels for other in group):
+        if all(side.names != other.names for other in group):
             group.append(side)
     return list(groups.values())
 
@@ -49,18 +49,19 @@ def merged(sides: Sequence[Side]) -> Result | None:
     about = replace(
         first.result.about,
         models={
-            new: side.result.about.models[old] for side in sides for old, new in side.labels.items()
+            new: side.result.about.models[old] for side in sides for old, new in side.names.items()
         },
         methods={first.method: first.result.about.methods[first.method]},
         metrics=metrics,
+        config=first.result.about.config | {"gate": None},
     )
 
     def part(side: Side, name: str) -> pd.DataFrame:
         table = getattr(side.result, name)
-        table = table[(table["method"] == side.method) & table["model"].isin(list(side.labels))]
+        table = table[(table["method"] == side.method) & table["model"].isin(list(side.names))]
         if "metric" in table:
             table = table[table["metric"].isin(list(metrics))]
-        return table.assign(model=table["model"].map(side.labels), method=first.method)
+        return table.assign(model=table["model"].map(side.names), method=first.method)
 
     tables = {
         name: pd.concat([part(side, name) for side in sides], ignore_index=True)
@@ -69,7 +70,7 @@ def merged(sides: Sequence[Side]) -> Result | None:
     return Result(
         about,
         **tables,
-        comparisons=compare_models(about, **tables),
+        comparisons=compare_models(measurements_of(about, *tables.values())),
         findings=pd.concat([side.result.findings for side in sides]).drop_duplicates(),
         digest=first.result.digest,
     )

@@ -1,17 +1,13 @@
 """What was run, as plain values that can be stored beside the results."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from outsample.config.describing import describe, describe_config, plain
-from outsample.splits.methods import Method
-from outsample.splits.splits import Design, Splits
-from outsample.splits.test_set import TestSet
-
-if TYPE_CHECKING:
-    from outsample.fitting.plan import Plan
+from outsample.fitting.plan import MethodPlan, Plan
+from outsample.splits.summary import MethodSummary
 
 
 @dataclass(frozen=True)
@@ -28,16 +24,6 @@ class DataSummary:
     group: str | None
     ordered: bool  # whether training rows precede test rows in time
     group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
-
-
-@dataclass(frozen=True)
-class MethodSummary:
-    kind: str
-    design: Design
-    params: dict[str, Any]  # every option, defaults filled in
-    splits: int
-    repeats: int
-    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -63,14 +49,14 @@ class RunMetadata:
     config: dict[str, Any]  # the resolved config; from `outsample.evaluate`, it has no `data`
 
 
-def describe_plan(plan: "Plan") -> RunMetadata:
+def describe_plan(plan: Plan) -> RunMetadata:
     whole = plan.whole
     data = DataSummary(
         source=whole.source,
         target=whole.target,
         task=whole.task,
         rows=len(whole),
-        test_rows=0 if plan.test is None else len(plan.test.tested),
+        test_rows=0 if plan.test is None else len(plan.test.splits.first.tested),
         features=whole.features,
         classes=plain(whole.classes),
         positive=None if whole.positive is None else plain(whole.classes[whole.positive]),
@@ -80,7 +66,7 @@ def describe_plan(plan: "Plan") -> RunMetadata:
         group_inferred=whole.group_inferred,
     )
     models = {
-        label: ModelSummary(
+        name: ModelSummary(
             model.kind,
             model.text,
             describe(model.config.params),
@@ -88,23 +74,23 @@ def describe_plan(plan: "Plan") -> RunMetadata:
             model.config.threshold,
             model.preprocess,
         )
-        for label, model in plan.models.items()
+        for name, model in plan.models.items()
     }
-    methods = {label: _method(each.config, each.splits) for label, each in plan.methods.items()}
+    methods = {name: _method(each) for name, each in plan.methods.items()}
     metrics = {metric.name: metric.higher for metric in plan.metrics}
     config = describe_config(plan.settings.model_dump()) | {
-        "methods": {label: {"kind": each.kind, **each.params} for label, each in methods.items()},
+        "methods": {name: {"kind": each.kind, **each.params} for name, each in methods.items()},
         "metrics": list(metrics),
     }
-    if plan.test is not None:
-        test = TestSet.beside(plan.settings.methods.values())
-        methods[plan.test_label] = _method(test, Splits.fixed("single", [plan.test]))
+    if plan.test:
+        methods[plan.test.name] = _method(plan.test)
     name = str(config.get("name", "outsample"))
     return RunMetadata(name, data, models, methods, metrics, plan.settings.seed, config)
 
 
-def _method(method: Method, splits: Splits) -> MethodSummary:
-    params = describe(method.model_dump(exclude={"kind"})) | splits.resolved
+def _method(method: MethodPlan) -> MethodSummary:
+    config, splits = method.config, method.splits
+    params = describe(config.model_dump(exclude={"kind"})) | splits.resolved
     return MethodSummary(
-        method.kind, splits.design, params, len(splits), splits.repeats, splits.fingerprint
+        config.kind, splits.design, params, len(splits), splits.repeats, splits.fingerprint
     )

@@ -1,14 +1,19 @@
 """The Result: tidy tables, of which terminal, JSON, MLflow and report are views."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from outsample.estimates.ranking import ranked_models, too_many_failed
+from outsample.estimates.measurements import Measurements
+from outsample.estimates.ranking import ranked_models
+from outsample.fitting.accumulator import too_many_failed
+from outsample.fitting.driver import FitCounts
 from outsample.results.metadata import RunMetadata
+from outsample.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,15 +33,34 @@ class Result:
     digest: str  # of every row and column used, 32 hex digits
     tracking_uri: str | None = None  # without its password
     run_id: str | None = None
+    link: str | None = None  # to the run in MLflow's UI
+    fits: FitCounts | None = None  # None once it is read back from a store
+    gate: Verdict | None = None
+    registered: str | None = None  # the new version, as models:/NAME/VERSION
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        tables = self.estimates, self.splits, self.predictions, self.rows
+        return measurements_of(self.about, *tables)
 
     @property
     def ranking(self) -> list[str]:
         """The models that have an estimate, best first."""
-        return ranked_models(self.about, self.estimates)
+        return ranked_models(self.measurements)
 
     @property
     def best(self) -> str | None:
         return next(iter(self.ranking), None)
+
+    @property
+    def chosen(self) -> str | None:
+        """The model that is gated, tested and registered: `gate.model`, else the best."""
+        return named_model(self.about) or self.best
+
+    def failed_splits(self, model: str | None) -> int:
+        """Under all methods."""
+        own = self.estimates[self.estimates["model"] == model]
+        return int(own.drop_duplicates("method")["failed"].sum())
 
     @property
     def failed(self) -> bool:
@@ -72,6 +96,10 @@ class Result:
             "spread": records(self.spread),
             "data": asdict(self.about.data),
             "best": self.best,
+            "chosen": self.chosen,
+            "fits": self.fits and asdict(self.fits),
+            "gate": self.gate and self.gate.to_dict(),
+            "registered": self.registered,
             "tracking_uri": self.tracking_uri,
             "run_id": self.run_id,
         }
@@ -113,9 +141,17 @@ class Result:
         return fragment(leaderboard_blocks(self))
 
 
-def own_rows(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:
-    """One model's part of a table, under one method."""
-    return table[(table["model"] == model) & (table["method"] == method)]
+def measurements_of(about: RunMetadata, *tables: pd.DataFrame) -> Measurements:
+    """The tables are estimates, splits, predictions and rows."""
+    data, names = about.data, list(about.metrics)
+    return Measurements(
+        list(about.models), about.methods, names, data.classes, data.positive, about.seed, *tables
+    )
+
+
+def named_model(about: RunMetadata) -> str | None:
+    name: str | None = (about.config.get("gate") or {}).get("model")
+    return name
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -1,54 +1,62 @@
-"""From tallies to the Result."""
+"""From held-out predictions to the Result. Nothing here fits."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from outsample.core.finding import Finding
 from outsample.estimates.comparisons import compare_models
 from outsample.estimates.findings import fitted_findings
+from outsample.estimates.measurements import Measurements
 from outsample.estimates.ranking import ranked_models
-from outsample.estimates.tables import (
-    entries_of,
-    estimate_rows,
-    predictions_table,
-    rows_table,
-    splits_table,
-)
-from outsample.fitting.accumulator import Accumulator, fit_plan
+from outsample.estimates.tables import estimate_rows, predictions_table, rows_table, splits_table
+from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.driver import FitCounts
+from outsample.fitting.findings import planned_findings
 from outsample.fitting.plan import Plan
-from outsample.fitting.workers import Checkpoint
-from outsample.results.result import Result
+from outsample.results.metadata import RunMetadata, describe_plan
+from outsample.results.result import Result, measurements_of, named_model
+
+
+def models_to_test(plan: Plan, held_out: Sequence[Accumulator]) -> list[str]:
+    """The gated model, else the best, if it has an estimate. The test set has no say in this."""
+    about = describe_plan(plan)
+    ranking, named = ranked_models(_measure(plan, about, held_out)), named_model(about)
+    return ranking[:1] if named is None else [model for model in ranking if model == named]
 
 
 def summarise(
-    plan: Plan,
-    tallies: Mapping[str, Mapping[str, Accumulator]],
-    checkpoint: Checkpoint | None = None,
+    plan: Plan, held_out: Sequence[Accumulator], fits: FitCounts, more: Iterable[Finding] = ()
 ) -> Result:
-    """`tallies` go by method and model. The best model is scored on the test set here, once."""
-    about = plan.about
-    entries = entries_of(plan, tallies)
-    found = [row for entry in entries for row in estimate_rows(entry, plan.metrics)]
-    estimates = pd.DataFrame(found)
-    ranking = ranked_models(about, estimates)
-    if plan.test is not None and ranking:
-        final = plan.for_test_set(plan.whole, plan.test, ranking[:1])
-        entries += entries_of(final, fit_plan(final, jobs=1, checkpoint=checkpoint))
-        estimates = pd.DataFrame(found + estimate_rows(entries[-1], plan.metrics))
-    splits = splits_table(entries, plan.metrics)
-    predictions, rows = predictions_table(entries), rows_table(entries)
-    comparisons = compare_models(about, estimates, splits, predictions, rows)
-    findings = [*plan.findings, *fitted_findings(plan, entries, ranking, comparisons)]
+    about = describe_plan(plan)
+    run = _measure(plan, about, held_out)
+    comparisons = compare_models(run)
+    findings = [
+        *planned_findings(plan),
+        *fitted_findings(plan, held_out, ranked_models(run), comparisons),
+        *more,
+    ]
     return Result(
         about,
-        estimates,
-        splits,
-        predictions,
-        rows,
+        run.estimates,
+        run.splits,
+        run.predictions,
+        run.rows,
         comparisons,
         pd.DataFrame(
             [(each.code, each.column, each.message) for each in findings],
             columns=["code", "column", "message"],
         ),
         plan.digest,
+        fits=fits,
+    )
+
+
+def _measure(plan: Plan, about: RunMetadata, held_out: Sequence[Accumulator]) -> Measurements:
+    return measurements_of(
+        about,
+        pd.DataFrame([row for each in held_out for row in estimate_rows(each, plan.metrics)]),
+        splits_table(held_out, plan.metrics),
+        predictions_table(held_out),
+        rows_table(held_out),
     )

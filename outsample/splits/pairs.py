@@ -8,9 +8,10 @@ from outsample.core.arrays import Ints
 from outsample.core.errors import InputError
 from outsample.core.limits import MAX_FITS
 from outsample.splits.block import SplitBlock, others
+from outsample.splits.design import Design
 from outsample.splits.layout import Layout
 from outsample.splits.source import Source
-from outsample.splits.splits import Design, Splits, partition_design
+from outsample.splits.splits import Splits, partition_design
 
 # Training rows (None: all the others) and test rows.
 Pair = tuple[Ints | None, Ints]

@@ -3,22 +3,18 @@
 import hashlib
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from outsample.core.arrays import Ints
 from outsample.splits.block import SplitBlock
+from outsample.splits.design import TRAITS, Design, Traits
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# How a method's splits relate to each other, which decides its intervals and tests.
-Design = Literal[
-    "single", "subsamples", "folds", "loo", "bootstrap", "rolling", "other", "apparent"
-]
 
 
 def partition_design(folds: int, rows: int) -> Design:
@@ -68,6 +64,14 @@ class Splits:
             yield from ((block.train(i), block.test(i)) for i in range(len(block)))
 
     @property
+    def traits(self) -> Traits:
+        return TRAITS[self.design]
+
+    def head(self, repeats: int) -> "Splits":
+        """The first few repeats."""
+        return replace(self, starts=self.starts[: repeats + 1])
+
+    @property
     def repeats(self) -> int:
         return len(self.starts) - 1
 
@@ -106,7 +110,7 @@ class Splits:
 
         block = self.block(0, len(self))
         parts = []
-        if self.design != "bootstrap":
+        if not self.traits.with_replacement:
             parts.append({"split": block.owner, "row": rows[block.tested], "role": "test"})
         if block.trains is not None:
             split = np.repeat(np.arange(len(block)), block.train_sizes)

@@ -1,7 +1,7 @@
 """The study's design, after Kohavi (1995): small samples of a large table, whose other rows tell
 how good a model fitted on the sample really is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 from outsample.config.schema import Config
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
-from outsample.fitting.plan import Plan, check_fits, make_plan
+from outsample.fitting.plan import Plan, check_fits, make_plan, plan_test
+from outsample.results.metadata import RunMetadata, describe_plan
 from outsample.splits.block import SplitBlock, others
 
 FEWEST_OTHER_ROWS = 30
@@ -21,8 +22,8 @@ class Study:
     config: Config  # with the study's default methods and metric filled in
     table: Dataset
 
-    def sample(self, number: int) -> tuple[Plan, Plan]:
-        """The plans for every method on one sample, and for its truth."""
+    def sample(self, number: int) -> Plan:
+        """The plan for every method on one sample. Its test set is the rest of the table."""
         table, layout = self.table, self.table.layout
         rng = np.random.default_rng([self.config.seed, number])
         place = rng.permutation(layout.units)[layout.unit]
@@ -33,11 +34,16 @@ class Study:
         seeded = self.config.model_copy(update={"seed": int(rng.integers(2**32))})
         plan = make_plan(table.take(rows), seeded)
         rest = SplitBlock.of(len(table), [others(rows, len(table))])
-        return plan, plan.for_test_set(table, rest, plan.models)
+        return replace(plan, test=plan_test(table, rest, plan.settings))
 
     @cached_property
     def first(self) -> Plan:
-        return self.sample(0)[0]
+        return self.sample(0)
+
+    @property
+    def about(self) -> RunMetadata:
+        """Of the first sample's evaluation."""
+        return describe_plan(replace(self.first, test=None))
 
 
 def design_study(table: Dataset, config: Config) -> Study:
@@ -49,10 +55,10 @@ def design_study(table: Dataset, config: Config) -> Study:
             f"study.sample_size: {size} of {len(table)} rows leaves under {FEWEST_OTHER_ROWS} to "
             "measure the truth on. Make it smaller, or use a larger table."
         )
-    for label, method in config.methods.items():
+    for name, method in config.methods.items():
         if method.kind == "predefined" or getattr(method, "splits", None):
             raise InputError(
-                f"methods.{label}: given splits do not fit a study's samples. Remove it."
+                f"methods.{name}: given splits do not fit a study's samples. Remove it."
             )
     units = size * table.layout.units // len(table)
     defaults = {

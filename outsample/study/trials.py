@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.estimates.tables import entries_of, estimate_rows
-from outsample.fitting.accumulator import fit_plan
+from outsample.estimates.tables import estimate_rows
+from outsample.fitting.driver import Compute, Driver, fit_methods
 from outsample.fitting.plan import Plan
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import records
@@ -22,9 +22,8 @@ class StudyResult:
     about: RunMetadata  # of the first sample's evaluation
     table_rows: int
     trials: pd.DataFrame  # sample, the keys, headline, value, low, high, truth, fits
-    summary: (
-        pd.DataFrame
-    )  # the keys, headline, truth, bias, bias_se, sd, rmse, coverage, fits, samples
+    # The keys, headline, truth, bias, bias_se, sd, rmse, coverage, fits and samples.
+    summary: pd.DataFrame
     tracking_uri: str | None = None
     run_id: str | None = None
 
@@ -37,38 +36,36 @@ class StudyResult:
         }
 
 
-def run_trials(
-    study: Study, jobs: int, dask: str | None, on_progress: Callable[[int, int], object]
-) -> list[dict[str, Any]]:
-    """Each sample's headline estimates, and all of the bootstrap's rules, beside their truth."""
-
-    def estimates(plan: Plan) -> list[dict[str, Any]]:
-        entries = entries_of(plan, fit_plan(plan, jobs, dask))
-        return [
-            row | {"fits": _fits(plan, row)}
-            for entry in entries
-            for row in estimate_rows(entry, plan.metrics)
-            if row["headline"] or entry.method.splits.design == "bootstrap"
-        ]
-
+def run_study(
+    study: Study, compute: Compute, on_progress: Callable[[int, int], object]
+) -> StudyResult:
     trials, repeats = [], study.config.study.repeats
     for number in range(repeats):
-        plan, on_the_rest = study.sample(number)
-        truth = {(row["model"], row["metric"]): row["value"] for row in estimates(on_the_rest)}
-        trials += [
-            row | {"sample": number, "truth": truth[row["model"], row["metric"]]}
-            for row in estimates(plan)
-        ]
+        trials += [row | {"sample": number} for row in _trial(study.sample(number), compute)]
         on_progress((number + 1) * study.first.fits, repeats * study.first.fits)
-    return trials
+    return _sum_up(study, trials)
 
 
-def _fits(plan: Plan, row: dict[str, Any]) -> int:
-    method = plan.methods[row["method"]]
-    return (len(method.splits) + len(method.extra or ())) * plan.models[row["model"]].fits
+def _trial(plan: Plan, compute: Compute) -> list[dict[str, Any]]:
+    """One sample's headline estimates, and all of the bootstrap's rules, beside their truth."""
+    assert plan.test
+    with Driver(plan, compute) as driver:
+        on_the_sample, on_the_rest = fit_methods(driver), driver.fit(plan.test, plan.models)
+    truth = {
+        (row["model"], row["metric"]): row["value"]
+        for each in on_the_rest
+        for row in estimate_rows(each, plan.metrics)
+        if row["headline"]
+    }
+    return [
+        row | {"fits": each.method.fits(each.model), "truth": truth[row["model"], row["metric"]]}
+        for each in on_the_sample
+        for row in estimate_rows(each, plan.metrics)
+        if row["headline"] or each.splits.traits.with_replacement
+    ]
 
 
-def sum_up(study: Study, rows: Sequence[dict[str, Any]]) -> StudyResult:
+def _sum_up(study: Study, rows: Sequence[dict[str, Any]]) -> StudyResult:
     trials = pd.DataFrame(rows)[
         ["sample", *KEYS, "headline", "value", "low", "high", "truth", "fits"]
     ]
@@ -89,4 +86,4 @@ def sum_up(study: Study, rows: Sequence[dict[str, Any]]) -> StudyResult:
         samples=("error", "count"),
     )
     summary["rmse"] = np.sqrt(summary["rmse"])
-    return StudyResult(study.first.about, len(study.table), trials, summary)
+    return StudyResult(study.about, len(study.table), trials, summary)

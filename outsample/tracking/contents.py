@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML
 
+from outsample.estimates.measurements import own_rows
 from outsample.fitting.plan import Plan
-from outsample.results.gate import Verdict
 from outsample.results.metadata import RunMetadata
-from outsample.results.result import Result, own_rows
+from outsample.results.result import Result
+from outsample.results.verdict import Verdict
 from outsample.system.provenance import versions
 from outsample.tracking import layout
 
@@ -58,15 +59,15 @@ def aggregates(estimates: pd.DataFrame) -> dict[str, float]:
 def gate_tags(verdict: Verdict | None) -> dict[str, str]:
     if verdict is None:
         return {}
-    outcome = "passed" if verdict.passed else "failed"
-    return {layout.GATE_TAG: outcome, layout.GATE_REASON_TAG: verdict.reason}
+    tags = {layout.GATE_TAG: verdict.outcome, layout.GATE_REASON_TAG: verdict.reason}
+    return tags | ({layout.GATE_MODEL_TAG: verdict.model} if verdict.model else {})
 
 
 def replay_files(plan: Plan) -> dict[str, str]:
     """A splits file for each method that is small enough. Recipe and seed replay the others."""
     return {
-        label: method.splits.to_frame(plan.dataset.rows).to_csv(index=False)
-        for label, method in plan.methods.items()
+        name: method.splits.to_frame(plan.dataset.rows).to_csv(index=False)
+        for name, method in plan.methods.items()
         if len(method.splits) * len(plan.dataset) <= _MAX_REPLAY_LINES
     }
 

@@ -20,6 +20,7 @@ TOKEN_TAG = "outsample.token"
 FLOW_RUN_TAG = "outsample.flow_run_id"
 GATE_TAG = "outsample.gate"
 GATE_REASON_TAG = "outsample.gate.reason"
+GATE_MODEL_TAG = "outsample.gate.model"
 DESCRIPTION_TAG = "mlflow.note.content"
 
 # Tags on a child

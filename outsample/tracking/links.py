@@ -32,7 +32,7 @@ def run_link(result: Result, experiment_id: str) -> str:
 
 def save_view(store: Store, result: Result, experiment_id: str) -> None:
     """Order the children as the leaderboard does. By a metric, `apparent` would come first."""
-    scores = Scores(result.about, result.estimates)
+    scores = Scores(result)
     children = [scores.headline[*pair, scores.metric].run_id for pair in scores.pairs]
     with store_errors(store.location):
         for rank, run_id in enumerate(children, 1):

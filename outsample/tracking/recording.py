@@ -11,9 +11,10 @@ from uuid import uuid4
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 
+from outsample.estimates.measurements import own_rows
 from outsample.report.markdown import leaderboard
 from outsample.results.metadata import RunMetadata
-from outsample.results.result import Result, own_rows
+from outsample.results.result import Result
 from outsample.system.interrupts import when_interrupted, within
 from outsample.tracking import contents, layout, links
 from outsample.tracking.location import locate

@@ -1,33 +1,38 @@
-"""The best model, refitted on all rows, as a new version in MLflow's model registry."""
+"""The chosen model, fitted on all rows, as a new version in MLflow's model registry."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow.exceptions import MlflowException
 
-from outsample.fitting.final import fit_all
-from outsample.fitting.plan import Plan
+from outsample.data.dataset import Dataset
+from outsample.estimates.measurements import own_rows
+from outsample.models.fitted import FittedModel
 from outsample.results.gate import judged_method
-from outsample.results.result import Result, own_rows
+from outsample.results.result import Result
 from outsample.tracking import contents
 from outsample.tracking.packaging import save_model
 from outsample.tracking.runs import Runs
 from outsample.tracking.store import store_errors
 
 
-def register_best(runs: Runs, plan: Plan, result: Result, name: str) -> str:
-    """The version's number. A resumed run that has registered already does not do so again."""
-    client, location = runs.store.client, runs.store.location
-    with store_errors(location):
-        for known in client.search_model_versions(f"run_id = '{runs.parent_id}'"):
-            return str(known.version)
-    assert result.best
-    fitted = fit_all(plan, result.best)
-    method = judged_method(result.about, "tracking.register")
-    estimate = contents.aggregates(own_rows(result.estimates, result.best, method))
+def registered_version(runs: Runs) -> str | None:
+    """The version that this run made before it was interrupted, if it got so far."""
+    with store_errors(runs.store.location):
+        found = runs.store.client.search_model_versions(f"run_id = '{runs.parent_id}'")
+    return f"models:/{found[0].name}/{found[0].version}" if found else None
+
+
+def register_model(
+    runs: Runs, fitted: FittedModel, dataset: Dataset, result: Result, name: str
+) -> str:
+    """The new version, as models:/NAME/VERSION."""
+    assert result.chosen
+    client, method = runs.store.client, judged_method(result.about, "tracking.register")
+    estimate = contents.aggregates(own_rows(result.estimates, result.chosen, method))
     metric = next(iter(result.about.metrics))
-    with TemporaryDirectory() as folder, store_errors(location):
-        save_model(fitted, plan.dataset, Path(folder, "model"))
+    with TemporaryDirectory() as folder, store_errors(runs.store.location):
+        save_model(fitted, dataset, Path(folder, "model"))
         client.log_artifacts(runs.parent_id, folder)
         try:
             client.create_registered_model(name)
@@ -38,8 +43,8 @@ def register_best(runs: Runs, plan: Plan, result: Result, name: str) -> str:
             name,
             f"{runs.parent.info.artifact_uri}/model",
             runs.parent_id,
-            tags={"model": result.best, "method": method, "metric": metric} | estimate,
+            tags={"model": result.chosen, "method": method, "metric": metric} | estimate,
             description=f"Refitted on all {result.about.data.rows:,} rows. The tags hold its "
             "estimated performance on new data.",
         )
-    return str(created.version)
+    return f"models:/{name}/{created.version}"

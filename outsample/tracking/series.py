@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.core.arrays import Floats, Ints
+from outsample.fitting.scoring import ScoredBatch
 from outsample.tracking import layout
 from outsample.tracking.runs import Runs
 from outsample.tracking.store import StoreError, store_errors
@@ -30,9 +31,12 @@ class SeriesWriter:
         self._thread = threading.Thread(target=self._stream, daemon=True)
         self._thread.start()
 
-    def add(self, method: str, series: Iterable[tuple[str, str, int, Floats]]) -> None:
-        for model, metric, first, values in series:
-            self._queue.put(((model, method, metric), first, values))
+    def add(self, scored: ScoredBatch, metrics: Iterable[str]) -> None:
+        batch, values = scored.batch, scored.values["test"]
+        if batch.extra:
+            return  # users never see these splits
+        for metric in (name for name in metrics if name in values):
+            self._queue.put(((batch.model, batch.method, metric), batch.start, values[metric]))
 
     def stop(self) -> None:
         self._stopped = True

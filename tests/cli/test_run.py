@@ -63,7 +63,7 @@ def test_a_good_run_is_quiet_stays_on_the_machine_and_leaves_nothing_running(fir
     hosts = set((folder / "hosts").read_text().split())
     assert "127.0.0.1" in hosts
     assert hosts <= {"127.0.0.1", "::1", "localhost"}
-    assert not list((folder / "mlruns" / "checkpoints").iterdir())
+    assert not list((folder / "mlruns" / "fits" / "unfinished").iterdir())
 
 
 def test_mlflow_reads_back_every_split_and_every_printed_figure(first_run, tmp_path):
@@ -158,6 +158,29 @@ def test_a_failed_model_exits_1_and_chatter_stays_off_stdout(outsample):
     assert "chatter from C" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("model", "how"), [("Crashes", "Segmentation fault"), ("Vanishes", "exit code 0")]
+)
+def test_an_estimator_that_ends_its_process_is_named(outsample, model, how):
+    make_project(outsample.folder, models=["logistic", f"tripwire.{model}"])
+    done = outsample("run", "run.yaml", "--no-track", "--jobs", 1)
+    assert (done.returncode, done.stdout) == (1, "")
+    (line,) = done.stderr.splitlines()
+    assert f"died while fitting {model} ({how})" in line
+
+
+def test_the_output_says_what_was_reused_and_what_was_not_checked(outsample, store, team_prefect):
+    make_project(outsample.folder, models=["lda"], gate={"max_drop": 0.1})
+    first, second, third = (
+        outsample("run", "run.yaml", *flags, env=team_prefect).stdout
+        for flags in ([], [], ["--refit"])
+    )
+    assert "Gate not checked: accuracy of lda under cv" in first
+    assert "Gate passed" in second
+    assert "Made 0 fits, and reused 10 from earlier runs." in second
+    assert "Made 10 fits, and reused 0 from earlier runs." in third
+
+
 def test_a_failed_gate_exits_3_after_printing_the_results_in_any_encoding(outsample):
     make_project(outsample.folder, models={"größe": "logistic"}, gate={"at_least": 0.99})
     done = outsample("run", "run.yaml", "--no-track", env={"PYTHONIOENCODING": "ascii"})
@@ -181,5 +204,5 @@ def test_help_imports_no_heavy_library(tmp_path):
     done = Command(tmp_path, [sys.executable, "-X", "importtime", "-m", "outsample.cli"])("--help")
     assert "serve" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "outsample.job" in imported
+    assert "outsample.flows.tracked" in imported
     assert not imported & {"sklearn", "prefect", "mlflow", "pandas", "numpy"}

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from outsample import InputError, evaluate
-from outsample.fitting.accumulator import fit_plan
+from outsample.fitting.driver import Compute, Driver, fit_methods
 from outsample.metrics.catalog import METRICS
 from tests.evaluations import estimate, mixed_table, per_split, plan_of
 
@@ -44,7 +44,8 @@ def test_accuracy_on_test_rows_gets_wilsons_interval(method, rows):
 
 def test_conservative_z_takes_its_variance_from_disjoint_halves():
     method, (X, y) = METHODS[-1], mixed_table(2, 60)
-    halves = fit_plan(plan_of(X, y, models="tree", methods=method), 1)["kfold"]["tree"].extra
+    with Driver(plan_of(X, y, models="tree", methods=method), Compute(jobs=1)) as driver:
+        halves = fit_methods(driver)[0].extra
     a, b = halves.values["test"]["accuracy"].reshape(10, 2, 15).mean(axis=2).T
     found = estimate(evaluate("tree", X, y, method=method), "accuracy")
     se = max(np.sqrt(np.sum((a - b) ** 2) / 20), np.sqrt(found.value * (1 - found.value) / 60))

@@ -11,10 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import outsample
-from outsample.results.gate import GateError
+from outsample.results.failures import GateError
 from tests.commands import Command
 from tests.projects import parents, table
 from tests.servers import ask_prefect
+from tests.tripwire import Shy
 
 
 @pytest.fixture(autouse=True)
@@ -113,3 +114,39 @@ def test_the_registered_model_predicts_labels_from_raw_rows_in_a_new_process(sto
     rows = result.estimates.query("model == 'logistic' and metric == 'accuracy' and headline")
     assert float(version.tags["accuracy"]) == rows["value"].iloc[0]
     assert version.run_id == result.run_id
+
+
+def test_the_gated_model_is_registered_although_another_ranks_first(store):
+    models = {"logistic": "logistic", "wary": {"kind": "logistic", "threshold": 0.999}}
+    gate, tracking = {"model": "wary", "at_least": 0.5}, {"register": "churn"}
+    result = evaluate(with_errors(10), models=models, gate=gate, tracking=tracking)
+    assert (result.best, result.registered) == ("logistic", "models:/churn/1")
+    tags = store.client.get_model_version("churn", "1").tags
+    assert (tags["model"], float(tags["accuracy"])) == ("wary", 0.5)
+    assert store.run(result.run_id).data.tags["outsample.gate.model"] == "wary"
+
+
+def test_a_model_with_a_failed_split_is_not_registered(store):
+    frame = table()
+    frame.loc[0, "b"] = 1000
+    with pytest.raises(outsample.RunError, match="nothing was registered, because Shy failed on 5"):
+        evaluate(frame, models=[Shy()], tracking={"register": "churn"})
+    assert not store.client.search_registered_models()
+
+
+def test_a_table_that_cannot_be_loaded_is_a_failed_flow_run(team_prefect):
+    with pytest.raises(outsample.InputError, match="no such file"):
+        evaluate(None, name="unloadable", data={"path": "absent.csv", "target": "y"})
+    (run,) = ask_prefect(team_prefect, "flow_runs", flow_runs={"name": {"any_": ["unloadable"]}})
+    assert run["state_type"] == "FAILED"
+    assert "absent.csv" in run["state"]["message"]
+
+
+def test_a_later_run_fits_only_what_changed(store):
+    first = evaluate(table())
+    assert (first.fits.made, first.fits.reused) == (100, 0)
+    wider = evaluate(table(), models=["baseline", "logistic", "tree"], metrics=["f1"])
+    assert (wider.fits.made, wider.fits.reused) == (50, 100)
+    config = {"name": "run", "data": {"target": "y"}, "models": ["tree"]}
+    assert outsample.flows.evaluate(config, table(), refit=True).fits.reused == 0
+    assert len(parents(store)) == 3

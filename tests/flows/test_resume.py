@@ -45,7 +45,7 @@ def test_after_ten_kills_the_run_ends_as_an_unbroken_one(outsample, team_prefect
     hold(folder, 1)
     kill_on("prefect/prefect.db")  # while each database is being made
     kill_on("mlflow.db*")
-    kill_on("checkpoints/*/lock")  # as the MLflow run is being started
+    kill_on("fits/unfinished/*.run")  # as the MLflow run is being started
     kill(outsample, start_and_hold(outsample, 1, *RUN))
     outsample.env |= team_prefect
     for _ in range(5):
@@ -61,8 +61,9 @@ def test_after_ten_kills_the_run_ends_as_an_unbroken_one(outsample, team_prefect
     (parent,) = parents(store)
     assert len(store.children(parent)) == 2
     assert fits(folder) == before_the_last
+    assert printed["fits"] == {"made": 0, "reused": needed.total()}
     assert len(before_the_last) - needed.total() <= 7  # those cut short; a batch is one fit here
-    assert not list((mlruns / "checkpoints").iterdir())
+    assert [file.name for file in mlruns.glob("fits/**/*") if file.is_file()] == ["unfinished.lock"]
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,8 @@ from outsample import InputError, evaluate
 from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.final import fit_all
 from outsample.fitting.plan import make_plan
-from tests.evaluations import estimate, mixed_table, pairs_of, per_split, plan_of
+from tests.evaluations import estimate, fit_all, mixed_table, pairs_of, per_split, plan_of
 from tests.peers import behind_preprocessing
 
 X, Y = mixed_table(0)

@@ -7,8 +7,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from outsample import InputError
 from outsample.config.schema import Config
 from outsample.data.loading import load
+from outsample.fitting.driver import Compute
 from outsample.study.design import design_study
-from outsample.study.trials import run_trials, sum_up
+from outsample.study.trials import run_study
 from tests.evaluations import mixed_table
 from tests.peers import behind_preprocessing
 
@@ -24,10 +25,10 @@ def study_of(data=None, size=20, **settings):
 
 def test_bias_and_spread_are_those_of_scikit_learn_on_the_same_samples():
     study = study_of(models="ridge", methods="loo")
-    (found,) = sum_up(study, run_trials(study, 1, None, lambda *_: None)).summary.itertuples()
+    (found,) = run_study(study, Compute(jobs=1), lambda *_: None).summary.itertuples()
     peer, estimates, truths = behind_preprocessing(Ridge(), X), [], []
     for number in range(3):
-        drawn = np.isin(np.arange(300), study.sample(number)[0].dataset.rows)
+        drawn = np.isin(np.arange(300), study.sample(number).dataset.rows)
         assert drawn.sum() == 20
         predicted = cross_val_predict(peer, X[drawn], Y[drawn], cv=LeaveOneOut())
         estimates.append(root_mean_squared_error(Y[drawn], predicted))
@@ -42,7 +43,7 @@ def test_bias_and_spread_are_those_of_scikit_learn_on_the_same_samples():
 def test_samples_take_whole_groups():
     study = study_of({"group": "shop"}, size=30)
     for number in range(3):
-        assert set(np.bincount(study.sample(number)[0].dataset.rows // 4)) == {0, 4}
+        assert set(np.bincount(study.sample(number).dataset.rows // 4)) == {0, 4}
 
 
 @pytest.mark.parametrize(

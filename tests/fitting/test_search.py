@@ -3,7 +3,7 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 from outsample import evaluate
 from outsample.splits.derived import inner_folds
 from outsample.splits.layout import Layout
-from tests.evaluations import messages, mixed_table, pairs_of, per_split
+from tests.evaluations import fit_all, messages, mixed_table, pairs_of, per_split, plan_of
 from tests.peers import behind_preprocessing
 
 
@@ -119,3 +119,38 @@ def test_a_candidate_that_fails_is_passed_over():
     model = {"kind": "knn", "tune": {"n_neighbors": [500, 3]}}
     result = evaluate(model, ROWS, Y, method="holdout")
     assert set(per_split(result, "rmse", "params")) == {'{"n_neighbors": 3}'}
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_inner_folds_keep_the_gap_in_every_split_and_in_the_final_model(search):
+    method, days = {"kind": "rolling", "folds": 2, "gap": 4}, np.arange(N)
+    seen = spied(search, method, time=days)
+    Spy.seen.clear()
+    fit_all(plan_of(ROWS, Y, time=days, models={"m": SEARCHES[search]}, methods=method), "m")
+    inner = [(train, asked) for train, asked in Spy.seen if len(train) < N]
+    assert len(inner) == 10
+    assert {asked.min() - train.max() - 1 for train, asked in seen + inner} == {4}
+
+
+class Caller(ClassifierMixin, BaseEstimator):
+    """Calls positive the rows whose one column is at least `above`."""
+
+    def __init__(self, above=0):
+        self.above = above
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return (X[:, 0] >= self.above).astype(int)
+
+
+@pytest.mark.parametrize("metric", ["precision", "mcc"])
+def test_a_candidate_gains_nothing_from_folds_where_it_is_undefined(metric):
+    """The timid one is right in the fold that has the last two rows, and silent in the others."""
+    y = (ROWS[:, 0] >= 60) & (np.arange(N) % 4 != 2) | (np.arange(N) % 3 == 0)
+    model = {"kind": Caller(), "tune": {"above": [N - 2, 40]}, "preprocess": False}
+    result = evaluate(model, ROWS, y * 1, method="apparent", metrics=metric)
+    assert y[-2:].all()
+    assert per_split(result, metric, "params")[0] == '{"above": 40}'

@@ -1,0 +1,99 @@
+"""The conditions under which every fit runs, so that no result depends on where it ran.
+
+Most of them hold for the whole process. Threads that fit at once therefore share one setting,
+which the first makes and the last undoes.
+"""
+
+import faulthandler
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import lru_cache
+from typing import Any
+
+from sklearn import config_context
+from threadpoolctl import ThreadpoolController
+
+from outsample.core.errors import one_line
+
+_thread = threading.local()
+
+
+class _Shared:
+    """A context that is open for as long as any thread is inside it."""
+
+    def __init__(self, context: Callable[[], AbstractContextManager[Any]]) -> None:
+        self._context = context
+        self._lock = threading.Lock()
+        self._open = ExitStack()
+        self._inside = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._open.enter_context(self._context())
+            self._inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._open.close()
+
+
+@contextmanager
+def _process_settings() -> Iterator[None]:
+    """Warnings are noted, not printed; a crash shows the estimator's stack."""
+    # scikit-learn limits BLAS by itself in places, and two threads that do so can leave it at 1.
+    with warnings.catch_warnings(action="always"), _pools("blas").limit(), ExitStack() as stack:
+        for for_developers in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
+            warnings.simplefilter("ignore", for_developers)
+        warnings.showwarning = _note
+        if sys.__stderr__ and not faulthandler.is_enabled() and not _thread.crashes_are_named:
+            faulthandler.enable(2, all_threads=False)
+            stack.callback(faulthandler.disable)
+        yield
+
+
+_PROCESS = _Shared(_process_settings)
+_ONE_BLAS_THREAD = _Shared(lambda: _pools("blas").limit(limits=1))
+
+
+@contextmanager
+def fitting_conditions(
+    sklearn_config: Mapping[str, Any], alone: bool, crashes_are_named: bool
+) -> Iterator[None]:
+    """One thread to a fit, unless it is alone: sums and ties vary with the number of threads."""
+    _thread.crashes_are_named = crashes_are_named
+    with _PROCESS, config_context(**sklearn_config), ExitStack() as limits:
+        if not alone:
+            limits.enter_context(_ONE_BLAS_THREAD)
+            limits.enter_context(_pools("openmp").limit(limits=1))  # this one is per thread
+        yield
+
+
+@contextmanager
+def noted_warnings() -> Iterator[set[str]]:
+    """This thread's warnings, under `fitting_conditions`."""
+    _thread.seen = seen = set[str]()
+    try:
+        yield seen
+    finally:
+        _thread.seen = None
+
+
+def _note(message: Warning | str, *where: Any, **more: Any) -> None:
+    if (seen := getattr(_thread, "seen", None)) is not None:
+        seen.add(one_line(message) if isinstance(message, Warning) else message)
+
+
+def _pools(api: str) -> Any:
+    return _find_pools(api, len(sys.modules))
+
+
+@lru_cache(maxsize=2)
+def _find_pools(api: str, modules: int) -> Any:
+    """The search is slow, so it is repeated only after an import, which may load another pool."""
+    return ThreadpoolController().select(user_api=api)

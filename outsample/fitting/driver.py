@@ -1,0 +1,135 @@
+"""The driver makes every fit of a run: resamples, the test set and the final model.
+
+It works in rounds. A policy looks at what has been fitted so far, and says what comes next.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from outsample.core.errors import RunError
+from outsample.core.finding import Finding
+from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.batches import Batch, cut_batches
+from outsample.fitting.executors import Executor, LocalExecutor
+from outsample.fitting.fit import Fitter, Record
+from outsample.fitting.plan import MethodPlan, Plan
+from outsample.fitting.scoring import ScoredBatch
+from outsample.fitting.store import FitStore
+from outsample.models.fitted import FittedModel
+
+# From each model's results so far, the number of repeats that each should have after the next
+# round. Fitting ends when that asks for nothing new.
+Policy = Callable[[Mapping[str, Accumulator]], Mapping[str, int]]
+
+
+def every_repeat(so_far: Mapping[str, Accumulator]) -> dict[str, int]:
+    return {name: each.method.splits.repeats for name, each in so_far.items()}
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where fits run. None of this changes a figure."""
+
+    jobs: int | None = -1
+    dask: str | None = None
+    isolate: bool = False  # whether the user's own code runs only in worker processes
+
+
+@dataclass(frozen=True)
+class FitCounts:
+    made: int = 0
+    reused: int = 0
+
+
+class Driver:
+    def __init__(
+        self,
+        plan: Plan,
+        compute: Compute,
+        store: FitStore | None = None,
+        on_batch: Callable[[ScoredBatch, int], object] | None = None,
+    ) -> None:
+        """`on_batch` gets each batch in the plan's order, and the number of fits done so far."""
+        self.plan, self.counts = plan, FitCounts()
+        self._store, self._on_batch = store, on_batch
+        self._fitter = Fitter(plan, keeps_fits=store is not None)
+        self._executor: Executor
+        if compute.dask:
+            from outsample.fitting.dask_executor import DaskExecutor
+
+            self._executor = DaskExecutor(self._fitter, self._save, compute.dask)
+        else:
+            self._executor = LocalExecutor(self._fitter, self._save, compute.jobs, compute.isolate)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self._executor.__exit__(kind, *details)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return sorted(self._executor.findings, key=lambda finding: finding.message)
+
+    def fit(
+        self, method: MethodPlan, models: Iterable[str], policy: Policy = every_repeat
+    ) -> list[Accumulator]:
+        """The plan's repeats are an upper bound. Each result covers those that ran."""
+        space = self._fitter.workspace(method.name)
+        results = {name: Accumulator(space, self.plan.models[name]) for name in models}
+        while batches := self._next_round(results, policy(results)):
+            for scored in self._run(batches):
+                results[scored.batch.model].add(scored)
+                if self._on_batch:
+                    self._on_batch(scored, self.counts.made + self.counts.reused)
+        for result in results.values():
+            result.close()
+        return list(results.values())
+
+    def fit_final(self, name: str) -> FittedModel:
+        """Tuned and fitted as in any split, on every row."""
+        space = self._fitter.workspace(self.plan.final.name)
+        (scored,) = self._run(list(cut_batches(space, self.plan.models[name], range(1), False)))
+        if scored.model is None:
+            raise RunError(f"cannot refit {name} on all rows: {scored.errors[0]}")
+        return scored.model
+
+    def _next_round(
+        self, results: Mapping[str, Accumulator], wanted: Mapping[str, int]
+    ) -> list[Batch]:
+        batches: list[Batch] = []
+        # Slow models go first, so that quick ones fill the gaps at the end.
+        for name in sorted(wanted, key=lambda name: self.plan.models[name].quick):
+            result, method = results[name], results[name].method
+            space = self._fitter.workspace(method.name)
+            repeats = range(result.repeats_done, min(wanted[name], method.splits.repeats))
+            batches += cut_batches(space, result.model, repeats, extra=False)
+            if method.extra and repeats and repeats.start == 0:
+                batches += cut_batches(space, result.model, range(method.extra.repeats), extra=True)
+        return batches
+
+    def _run(self, batches: Sequence[Batch]) -> Iterator[ScoredBatch]:
+        """In order, so that sums do not depend on the workers or on what was reused."""
+        store = self._store
+        stored = {batch for batch in batches if store and store.claim(batch)}
+        fitted = self._executor.map([batch for batch in batches if batch not in stored])
+        for batch in batches:
+            made, reused = self.counts.made, self.counts.reused
+            if store and batch in stored and (fits := store.load(batch)):
+                record, reused = self._fitter(batch, fits), reused + batch.fits
+            else:
+                source = self._executor.map([batch]) if batch in stored else fitted
+                record, made = next(source), made + batch.fits
+            self.counts = FitCounts(made, reused)
+            yield record.scored
+
+    def _save(self, record: Record) -> None:
+        if self._store:
+            self._store.save(record)
+
+
+def fit_methods(driver: Driver) -> list[Accumulator]:
+    """Every model under every method. The test set waits until a model has been chosen."""
+    plan = driver.plan
+    return [each for method in plan.methods.values() for each in driver.fit(method, plan.models)]

@@ -1,0 +1,65 @@
+"""What a flow run holds open from its first fit until its result is stored."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from prefect.runtime import flow_run
+
+from outsample.config.schema import Config
+from outsample.fitting.driver import Compute, Driver
+from outsample.fitting.keys import Keys
+from outsample.fitting.plan import Plan
+from outsample.fitting.scoring import ScoredBatch
+from outsample.fitting.store import FitStore
+from outsample.results.metadata import describe_plan
+from outsample.tasks.progress import Progress
+from outsample.tracking.layout import FLOW_RUN_TAG
+from outsample.tracking.location import home
+from outsample.tracking.recording import Recording, recording
+from outsample.tracking.resuming import claim, work_key
+from outsample.tracking.store import Store, StoreError
+
+
+@contextmanager
+def open_run(
+    plan: Plan,
+    config: Config,
+    store: Store,
+    compute: Compute,
+    reuse: bool,
+    on_progress: Callable[[int, int], object],
+) -> Iterator[tuple[Driver, Recording]]:
+    """Unless the block ends well, the same command takes this run up again."""
+    keys, about, total, folder = Keys(plan), describe_plan(plan), plan.fits, home() / "fits"
+    tags = config.tracking.tags | {FLOW_RUN_TAG: str(flow_run.id)}
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # predictions can give labels away
+
+    def on_batch(scored: ScoredBatch, done: int) -> None:
+        if scored.batch.method in about.methods:  # the final model's fit is no split
+            record.series.add(scored, about.metrics)
+            on_progress(done, total)
+            progress.show(done, total)
+
+    with claim(folder / "unfinished", work_key(plan, keys, str(store.location)), reuse) as run:
+        fits = FitStore(folder, plan, keys, run.token, reuse)
+        with (
+            Driver(plan, compute, fits, on_batch) as driver,
+            recording(store, about, run.token, tags) as record,
+        ):
+            progress = Progress()
+            yield driver, record
+        run.finish()
+        fits.finish()
+    progress.finish()
+
+
+@contextmanager
+def fits_are_kept() -> Iterator[None]:
+    """If the tracking store fails in the block, say that the fits need not be made again."""
+    try:
+        yield
+    except StoreError as error:
+        raise StoreError(
+            f"{str(error).rstrip('.')}. The results are kept: the same command stores them "
+            "without fitting again."
+        ) from None
