@@ -10,11 +10,10 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import lru_cache
 from typing import Any
 
 from sklearn import config_context
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import get_cached_controller
 
 from outsample.core.errors import one_line
 
@@ -44,10 +43,26 @@ class _Shared:
 
 
 @contextmanager
+def _blas_limit(threads: int | None) -> Iterator[None]:
+    """A limit that one thread sets and another may undo. None only restores the number of threads.
+
+    threadpoolctl obeys only the thread that last set a limit, until that thread leaves a `with`.
+    """
+    limit = _pools("blas").limit(limits=threads)
+    with _pools("blas").limit():
+        pass
+    try:
+        yield
+    finally:
+        with limit:  # leaving it restores what it found
+            pass
+
+
+@contextmanager
 def _process_settings() -> Iterator[None]:
     """Warnings are noted, not printed; a crash shows the estimator's stack."""
     # scikit-learn limits BLAS by itself in places, and two threads that do so can leave it at 1.
-    with warnings.catch_warnings(action="always"), _pools("blas").limit(), ExitStack() as stack:
+    with warnings.catch_warnings(action="always"), _blas_limit(None), ExitStack() as stack:
         for for_developers in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
             warnings.simplefilter("ignore", for_developers)
         warnings.showwarning = _note
@@ -58,7 +73,7 @@ def _process_settings() -> Iterator[None]:
 
 
 _PROCESS = _Shared(_process_settings)
-_ONE_BLAS_THREAD = _Shared(lambda: _pools("blas").limit(limits=1))
+_ONE_BLAS_THREAD = _Shared(lambda: _blas_limit(1))
 
 
 @contextmanager
@@ -90,10 +105,4 @@ def _note(message: Warning | str, *where: Any, **more: Any) -> None:
 
 
 def _pools(api: str) -> Any:
-    return _find_pools(api, len(sys.modules))
-
-
-@lru_cache(maxsize=2)
-def _find_pools(api: str, modules: int) -> Any:
-    """The search is slow, so it is repeated only after an import, which may load another pool."""
-    return ThreadpoolController().select(user_api=api)
+    return get_cached_controller().select(user_api=api)

@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from outsample import RunError, evaluate
 from outsample.api import run_plan
@@ -170,12 +170,13 @@ def test_two_evaluations_in_two_threads_leave_the_blas_threads_as_they_were():
         method = {"kind": "kfold", "folds": 2, "repeats": 1}
         assert not evaluate(Waits(), *mixed_table(0, 30, 0), method=method, n_jobs=1).failed
 
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as threads:
+    before = blas_threads()
+    with ThreadPoolExecutor(2) as threads:
         first = threads.submit(run, first_in, second_in)
         assert first_in.wait(60)
         second = threads.submit(run, second_in, first_out)
         first.result()
         first_out.set()
         second.result()
-        assert blas_threads() == {2}
+        assert blas_threads() == before
     assert during == [{1}] * 4
