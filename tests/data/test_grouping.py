@@ -11,6 +11,7 @@ from outsample.core.errors import InputError
 from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
 from outsample.report.words import what_was_read
+from outsample.results.metadata import describe_plan
 from outsample.study.design import design_study
 from tests.data.tables import found, loaded, loaded_with_test_file, noise
 
@@ -66,7 +67,7 @@ def test_an_id_is_known_by_its_name_or_its_values(name):
 def test_no_split_parts_an_id_and_the_first_lines_say_so():
     table = herd()
     plan = planned(table, test=0.2)
-    assert "tag is an id that recurs" in what_was_read(plan.about.data)
+    assert "tag is an id that recurs" in what_was_read(describe_plan(plan).data)
     assert set(table.tag[plan.test.train(0)]).isdisjoint(table.tag[plan.test.test(0)])
     tags = table.tag.to_numpy()[plan.dataset.rows]
     for train, test in plan.methods["kfold"].splits:
