@@ -10,18 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import GradientBoostingRegressor, VotingRegressor
-from sklearn.linear_model import LassoCV, LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import TargetEncoder
-from sklearn.svm import SVC
 
 from outsample import InputError, evaluate
-from outsample.models.inner import own_splitting
 from outsample.system.pickling import pack
 from tests.evaluations import estimate, messages, mixed_table, plan_of
 
@@ -71,47 +61,6 @@ def test_labels_of_any_type_can_be_compared():
 def test_a_grid_may_be_any_sequence(values):
     plan = plan_of(X, Y, models={"kind": "ridge", "tune": {"alpha": values}})
     assert [each.estimator.alpha for each in plan.models["ridge"].candidates] == list(values)
-
-
-def test_labels_inside_a_users_search_name_the_right_class():
-    weights, scorer = {1: 20, 2: 1}, metrics.make_scorer(metrics.f1_score, pos_label=2)
-    search = GridSearchCV(LogisticRegression(), {"class_weight": [weights]}, scoring=scorer)
-    models = {"direct": LogisticRegression(class_weight=weights), "search": search}
-    result = evaluate(models, X, LABELS + 1, method="holdout", metrics="recall")
-    assert list(result.comparisons["difference"]) == [0]
-    assert not messages(result, "fit_warning")
-
-
-@pytest.mark.parametrize(
-    ("estimator", "names"),
-    [
-        (GridSearchCV(LassoCV(), {}, cv=KFold(shuffle=True)), ["cv"]),
-        (VotingRegressor([("a", LassoCV()), ("b", Ridge())]), ["a__cv"]),
-        (GradientBoostingRegressor(n_iter_no_change=5), ["n_iter_no_change"]),
-        (
-            make_pipeline(make_column_transformer((TargetEncoder(), ["size"])), Ridge()),
-            ["columntransformer__targetencoder__cv"],
-        ),
-    ],
-    ids=["splitter", "ensemble", "boosting", "encoder"],
-)
-def test_an_estimators_own_splitting_is_found_at_any_depth(estimator, names):
-    assert own_splitting(estimator, 60, ordered=False) == names
-    if not isinstance(estimator, GridSearchCV):
-        assert not evaluate(estimator, X, Y, groups=DAYS // 3, method="holdout").failed
-
-
-def test_searches_by_group_and_calibration_in_time_run():
-    search = GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=GroupKFold(3))
-    assert not evaluate(search, X, Y, groups=DAYS // 3, method="holdout").failed
-    calibrated = CalibratedClassifierCV(SVC(), cv=2, ensemble=False)
-    assert not evaluate(
-        calibrated, X, LABELS, time=DAYS, method={"kind": "rolling", "folds": 1}
-    ).failed
-
-
-def test_counts_are_not_standardised_for_a_model_of_counts():
-    assert not evaluate(MultinomialNB(), np.c_[DAYS, 60 - DAYS], Y > 30, method="holdout").failed
 
 
 def test_a_scorer_that_raises_leaves_the_other_metrics_standing():

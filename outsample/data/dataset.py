@@ -10,6 +10,7 @@ import pandas as pd
 
 from outsample.core.arrays import Array, Features, Ints
 from outsample.core.finding import Finding
+from outsample.data.origin import Origin
 from outsample.splits.layout import Layout
 from outsample.splits.source import Source
 
@@ -57,6 +58,7 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     # From raw rows to the columns of `X`; None where `X` was given as it is.
     cleaning: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    origin: Origin | None = None  # if `X` was given as a polars or Arrow frame
 
     def __len__(self) -> int:
         return len(self.y)

@@ -1,5 +1,6 @@
 """A Dataset from what `outsample.evaluate` is given. Every row and column is used."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from outsample.core.arrays import Features
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset, Task
 from outsample.data.dates import as_time
+from outsample.data.origin import Origin
 from outsample.data.target import encode_target
 
 
 def dataset_from_arrays(
     X: Any, y: Any, groups: Any, time: Any, task: Task | None, positive: Any
 ) -> Dataset:
+    _check_order({"X": X, "y": y, "groups": groups, "time": time})
+    origin = Origin.of(X)
     X = _features(X)
     target = _column("y", y, X)
     if pd.api.types.infer_dtype(target) == "decimal":
@@ -33,10 +37,35 @@ def dataset_from_arrays(
         group=None if group is None else str(group.name),
         time=None if time is None else as_time(_column("time", time, X)),
         findings=tuple(encoded.findings),
+        origin=origin,
     )
 
 
+def _check_order(arguments: dict[str, Any]) -> None:
+    """Rows are paired by position, which a pandas user would not expect of a shuffled index."""
+    indexes = {
+        name: given.index
+        for name, given in arguments.items()
+        if isinstance(given, pd.DataFrame | pd.Series)
+    }
+    for (first, one), (second, other) in combinations(indexes.items(), 2):
+        if len(one) != len(other) or one.nlevels != other.nlevels or one.equals(other):
+            continue
+        if one.isin(other).all() and other.isin(one).all():
+            raise InputError(
+                f"{first} and {second} have the same index in another order, so it is unclear "
+                f"which rows belong together. Pass {second}.loc[{first}.index] to pair them by "
+                f"index, or {second}.to_numpy() to pair them by position."
+            )
+
+
+def _as_pandas(given: Any) -> Any:
+    """Frames and columns of polars and Arrow keep their names and types."""
+    return given.to_pandas() if hasattr(given, "to_pandas") else given
+
+
 def _features(X: Any) -> Features:
+    X = _as_pandas(X)
     if sparse.issparse(X):
         return X.tocsr()
     if isinstance(X, pd.DataFrame):
@@ -46,12 +75,15 @@ def _features(X: Any) -> Features:
     except ValueError:
         raise InputError("X has rows of different lengths. Make them equal.") from None
     if array.ndim == 0:
-        raise InputError("X must be a DataFrame, an array or a sparse matrix.")
+        raise InputError(
+            "X must be a DataFrame, an array or a sparse matrix. Collect a lazy frame first."
+        )
     # NumPy turns a list of mixed rows, numbers included, into text.
     return np.array(X, dtype=object) if array.dtype.kind in "US" else array
 
 
 def _column(name: str, values: Any, X: Features) -> pd.Series:
+    values = _as_pandas(values)
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if np.ndim(values) == 2 and np.shape(values)[1] == 1:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from outsample.core.finding import Finding
+from outsample.models.parts import Part
 
 if TYPE_CHECKING:
     from outsample.fitting.plan import Plan
@@ -13,19 +14,43 @@ def model_findings(plan: "Plan") -> Iterator[Finding]:
     dataset = plan.dataset
     ordered = dataset.time is not None
     copies = any(method.splits.design == "bootstrap" for method in plan.methods.values())
-    for label, model in plan.models.items():
+    one_at_a_time = [
+        name
+        for name, method in plan.methods.items()
+        if not ordered and len(first := method.splits.first) > 1 and first.test_sizes.max() == 1
+    ]
+    for name, model in plan.models.items():
         if lacking := [metric.name for metric in plan.metrics if not model.gives(metric)]:
             yield Finding(
                 "metric_unavailable",
-                f"{label} gives no probabilities, so it has no {' or '.join(lacking)}.",
+                f"{name} gives no probabilities, so it has no {' or '.join(lacking)}.",
             )
-        if (ordered or copies or dataset.groups is not None) and (names := model.own_splitting):
+        if (ordered or copies or dataset.groups is not None) and model.own_splitting:
             changes = [
-                f"{name} is {'given 5 folds that keep them' if name.endswith('cv') else 'off'}"
-                for name in names
+                f"{each} is {'given 5 folds that keep them' if each.endswith('cv') else 'off'}"
+                for each in model.own_splitting
             ]
             yield Finding(
                 "inner_splitting",
-                f"{label} splits its training rows at random by itself. Where that would break up "
+                f"{name} splits its training rows at random by itself. Where that would break up "
                 f"groups, copies or time order, its {' and '.join(changes)}.",
+            )
+        variants = model.candidates or [model]
+        if not model.built_in and any(Part.of(v.estimator).holds_fitted_part for v in variants):
+            yield Finding(
+                "frozen_part",
+                f"{name} holds a part that was fitted beforehand and is not refitted in each "
+                "split. If that part was fitted on any of these rows, the figures are too good. "
+                "Evaluate on rows that it never saw, or pass it unfitted.",
+            )
+        if (
+            dataset.classes
+            and one_at_a_time
+            and any(Part.of(variant.estimator).balances_classes for variant in variants)
+        ):
+            yield Finding(
+                "loo_class_counts",
+                f"{name} weights or samples rows by class counts. Under {one_at_a_time[0]}, the "
+                "class that is one row short is the held-out row's, so even noise can score "
+                "perfectly. Use kfold, or fixed class weights.",
             )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from outsample.core.arrays import Features, Floats, Ints
+from outsample.core.arrays import Bools, Features, Floats, Ints
 from outsample.core.errors import InputError
 
 # What pandas says of Python objects that are really quantities, or moments.
@@ -67,7 +67,8 @@ class Columns:
                     f'the column "{name}" holds neither numbers, dates nor labels. '
                     "Convert it, or leave it out."
                 ) from None
-            with_missing += [i] * column.hasnans
+            if column.hasnans:
+                with_missing.append(i)
         return cls(numbers, levels, with_missing)
 
     def encode(self, X: Features) -> Encoded:
@@ -86,6 +87,29 @@ class Columns:
             code = np.append(known, len(levels) if i in self.with_missing else -1)
             codes[:, j] = np.where(code < 0, -1, code + starts[j])[found]
         return Encoded(_as_numbers(frame.iloc[:, self.numbers]), codes, starts)
+
+
+@dataclass(frozen=True, eq=False)
+class AsNative:
+    """Converts columns in their places, for estimators that take pandas categories."""
+
+    numbers: list[int]  # the columns of dates and other quantities that become floats
+    levels: dict[int, list[Any]]  # the columns that become categories
+
+    def __call__(self, X: Features) -> Features:
+        if not self.numbers and not self.levels:
+            return X
+        frame = pd.DataFrame(X).copy(deep=False)
+        for i, values in zip(self.numbers, _as_numbers(frame.iloc[:, self.numbers]).T, strict=True):
+            frame.isetitem(i, values)
+        for i, levels in self.levels.items():
+            codes = pd.Index(levels, dtype=object).get_indexer(frame.iloc[:, i].astype(object))
+            # XGBoost takes only text or whole numbers as levels.
+            texts = all(isinstance(level, str) for level in levels)
+            frame.isetitem(
+                i, pd.Categorical.from_codes(codes, levels if texts else range(len(levels)))
+            )
+        return frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +133,41 @@ class FeatureTable:
         if np.isinf(encoded.numbers.data if sparse.issparse(self.X) else encoded.numbers).any():
             raise InputError("X holds an infinite value. Replace it with a number, or with NaN.")
         return encoded
+
+    @cached_property
+    def rows_with_gaps(self) -> Bools:
+        if sparse.issparse(self.X):
+            return np.asarray(np.isnan(self.X @ np.ones(self.X.shape[1])))
+        return np.asarray(np.reshape(np.asarray(pd.isna(self.X)), (len(self.X), -1)).any(axis=1))
+
+    @cached_property
+    def not_numeric(self) -> list[Any]:
+        """The names of the columns that scikit-learn cannot read as numbers."""
+        if _is_numeric_matrix(self.X) and not self.columns.levels:
+            return []
+        frame, levels = pd.DataFrame(self.X), self.columns.levels
+        return [
+            name
+            for i, (name, column) in enumerate(frame.items())
+            if column.dtype.kind not in "biuf"
+            and _held(pd.Series(levels[i]) if i in levels else column)
+            not in (*_QUANTITIES, "boolean")
+        ]
+
+    @cached_property
+    def as_native(self) -> AsNative:
+        if _is_numeric_matrix(self.X):
+            return AsNative([], {})
+        dtypes = list(pd.DataFrame(self.X).dtypes)
+        plain = [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes]
+        return AsNative(
+            [i for i in self.columns.numbers if not plain[i]],
+            {i: each for i, each in self.columns.levels.items() if dtypes[i] != "category"},
+        )
+
+    @cached_property
+    def native(self) -> Features:
+        return self.as_native(self.X)
 
 
 def _is_numeric_matrix(X: Features) -> bool:

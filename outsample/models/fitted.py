@@ -9,21 +9,23 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from outsample.core.arrays import Array, Features, Floats, Ints
-from outsample.models.outputs import Output, at_threshold, read
-from outsample.models.preprocess import Preprocessor
+from outsample.models.outputs import Output, at_threshold, in_class_order, read
 
 
 class FittedModel(BaseEstimator):  # type: ignore[misc]
     """What scikit-learn's scorers are handed, and what is registered."""
 
+    given: Array | None = None  # models that 0.1.0 stored lack it, and know classes by number
+
     def __init__(
         self,
         estimator: Any,
-        preprocessor: Preprocessor | None,
+        preprocessor: Any,
         labels: tuple[Any, ...],
         seen: Ints,
         positive: int | None,
         threshold: float | None,
+        given: Array | None = None,
     ) -> None:
         self.estimator = estimator
         self.preprocessor = preprocessor
@@ -31,6 +33,7 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
         self.seen = seen
         self.positive = positive
         self.threshold = threshold
+        self.given = given
 
     @property
     def classes_(self) -> Array:
@@ -48,7 +51,7 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Features) -> Any:
-        return self.estimator.decision_function(self._features(X))
+        return in_class_order(self.estimator.decision_function(self._features(X)), self.seen)
 
     def score(self, X: Features, y: Any) -> float:
         return float((accuracy_score if self.labels else r2_score)(y, self.predict(X)))
@@ -57,7 +60,9 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
         return X if self.preprocessor is None else self.preprocessor.transform(X)
 
     def _read(self, X: Features, proba: bool) -> Output:
-        return read(self.estimator, self._features(X), self.seen, len(self.labels), proba, False)
+        return read(
+            self.estimator, self._features(X), self.seen, len(self.labels), proba, False, self.given
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

@@ -10,6 +10,7 @@ from typing import Any
 import cloudpickle
 
 from outsample.core.errors import InputError, one_line, suggest
+from outsample.models.traits import traits
 
 _PATH = re.compile(r"(\w+(?:\.\w+)*)[.:](\w+)")
 
@@ -20,6 +21,8 @@ _beside: dict[str, Path] = {}
 def is_estimator(thing: Any) -> bool:
     """Whether it is an estimator or an estimator's class, judged without running any of it."""
     kind = thing if isinstance(thing, type) else type(thing)
+    if traits(thing).inputs.frozen:  # it borrows its methods from the model inside
+        return is_estimator(thing.estimator)
     return all(hasattr(kind, method) for method in ("fit", "predict", "get_params", "set_params"))
 
 

@@ -5,51 +5,84 @@ would train on the future. Inner folds are replaced by ones that do not, and ear
 takes no splits, is switched off.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
-from outsample.models.outputs import sklearn_name
+import numpy as np
 
-# These hand every training row on, in order, so folds of those rows fit their parts too.
-_PASS_ROWS_ON = {
-    "ColumnTransformer",
-    "FeatureUnion",
-    "Pipeline",
-    "TransformedTargetRegressor",
-    "VotingClassifier",
-    "VotingRegressor",
-}
-# These want every row held out once, which folds in time order cannot do.
-_NEED_PARTITION = {"StackingClassifier", "StackingRegressor", "TargetEncoder"}
+from outsample.core.arrays import Array, Ints
+from outsample.core.errors import InputError
+from outsample.models.traits import traits
+from outsample.splits.rolling import Extent, rolling_block
+
 # The values that switch early stopping off.
 OFF = {"early_stopping": False, "n_iter_no_change": None}
 
 
 def own_splitting(estimator: Any, rows: int, ordered: bool) -> list[str]:
-    """The names of its parameters, at any depth, that split rows or ask for that."""
+    """The names of its parameters, at any depth, that split rows at random or ask for that."""
     params = {"": estimator, **estimator.get_params()}
     names = []
     for name, value in params.items():
-        *path, own_name = name.split("__")
-        *outer, owner = (params.get("__".join(path[:depth])) for depth in range(len(path) + 1))
-        kind = sklearn_name(owner) or ""
-        if own_name == "early_stopping":
-            splits = value is True or (value == "auto" and rows > 10_000)
-        elif own_name == "n_iter_no_change":
-            splits = value is not None and kind.startswith("GradientBoosting")
-        else:
+        own_name = name.rpartition("__")[2]
+        if own_name not in ("cv", *OFF):
+            continue
+        *outer, owner = _holders(name, params)
+        if own_name == "cv":
             splits = (
-                own_name == "cv"
-                and (isinstance(value, int | None) or hasattr(value, "get_n_splits"))
-                and all(sklearn_name(each) in _PASS_ROWS_ON for each in outer)
+                (isinstance(value, int | float | None) or hasattr(value, "get_n_splits"))
+                and all(map(_passes_rows, outer))
                 and not (ordered and _keeps_its_folds_in_time(owner, value))
             )
-        names += [name] * splits
+        elif own_name != traits(owner).stops_early:
+            splits = False
+        elif own_name == "early_stopping":
+            splits = value is True or (value == "auto" and rows > 10_000)
+        else:
+            splits = value is not None
+        if splits:
+            names.append(name)
     return names
 
 
+def splitters_in_time(estimator: Any) -> dict[str, Any]:
+    """Its own splitters that keep time order, by the names of their parameters."""
+    params = {"": estimator, **estimator.get_params()}
+    return {
+        name: value
+        for name, value in params.items()
+        if traits(value).in_time_order and all(map(_passes_rows, _holders(name, params)[:-1]))
+    }
+
+
+def with_gap(splitter: Any, time: Array, gap: Extent) -> list[tuple[Ints, Ints]]:
+    """The splitter's folds of rows in time order, less the training rows that are in the gap."""
+    pairs = []
+    for train, test in splitter.split(time):
+        try:
+            allowed = rolling_block(time[: test[0] + 1], 1, 1, gap, None).train(0)
+        except InputError:
+            continue  # the gap covers all of this fold's training rows
+        if len(train := np.intersect1d(train, allowed)):
+            pairs.append((train, test))
+    if not pairs:
+        raise InputError("the gap leaves the estimator's own cv no rows to train on. Shorten it.")
+    return pairs
+
+
+def _holders(name: str, params: Mapping[str, Any]) -> list[Any]:
+    """The estimators that hold a parameter, from the outermost to its owner."""
+    path = name.split("__")[:-1]
+    return [params.get("__".join(path[:depth])) for depth in range(len(path) + 1)]
+
+
+def _passes_rows(estimator: Any) -> bool:
+    return traits(estimator).passes_rows
+
+
 def _keeps_its_folds_in_time(owner: Any, cv: Any) -> bool:
-    return (
-        sklearn_name(cv) == "TimeSeriesSplit"
-        or sklearn_name(owner) in _NEED_PARTITION
-        or getattr(owner, "ensemble", None) is False
-    )
+    """Folds in time order never hold out the first rows, so they are no partition."""
+    ensemble = getattr(owner, "ensemble", None)
+    frozen = traits(getattr(owner, "estimator", None)).inputs.frozen
+    calibrates_once = ensemble is False or (frozen and ensemble == "auto")
+    return traits(cv).in_time_order or traits(owner).needs_partition or calibrates_once

@@ -1,4 +1,4 @@
-"""The built-in model kinds. Each is one scikit-learn estimator; docs/config.md lists them."""
+"""The built-in model kinds. Each is one estimator, whose class is declared in traits.py."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from outsample.core.arrays import Array, Features
+from outsample.models.feeding import Encoding
+from outsample.models.panel import last_values, look_up
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Shape:
     width: int  # columns after preprocessing
     classes: int
     ordered: bool
+    panel: bool  # whether each group has its own series in time
     params: Mapping[str, Any]  # the user's
 
 
@@ -29,6 +32,7 @@ Factory = Callable[[Shape], Any]
 class Kind:
     classifier: Factory | None = None
     regressor: Factory | None = None
+    encoding: Encoding = "one_hot"
     quick: bool = True  # whether a fit on a small table takes about a millisecond
     takes_sparse: bool = False  # whether it solves the same problem on a sparse matrix
     prefix: Mapping[str, str] = field(default_factory=dict)  # by task, of the user's parameters
@@ -45,6 +49,17 @@ class LastValue(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return np.full(X.shape[0], self.value_)
 
 
+class LastValueByGroup(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """The baseline in a panel: each group's last training value. X holds the group's code."""
+
+    def fit(self, X: Features, y: Array) -> Self:
+        self.values_ = last_values(X[:, 0], np.asarray(y))
+        return self
+
+    def predict(self, X: Features) -> Array:
+        return look_up(self.values_, X[:, 0])
+
+
 def _sklearn(path: str, **defaults: Any) -> Factory:
     """Imported when used: each of scikit-learn's modules adds to every run's start."""
     module, name = path.split(".")
@@ -52,6 +67,8 @@ def _sklearn(path: str, **defaults: Any) -> Factory:
 
 
 def _numeric_baseline(shape: Shape) -> Any:
+    if shape.panel:
+        return LastValueByGroup()
     return LastValue() if shape.ordered else _sklearn("dummy.DummyRegressor")(shape)
 
 
@@ -88,7 +105,7 @@ def _svr(shape: Shape) -> Any:
 
 
 KINDS: dict[str, Kind] = {
-    "baseline": Kind(_sklearn("dummy.DummyClassifier"), _numeric_baseline),
+    "baseline": Kind(_sklearn("dummy.DummyClassifier"), _numeric_baseline, encoding="raw"),
     "linear": Kind(regressor=_sklearn("linear_model.LinearRegression")),
     # Only the iterative solver that sparse matrices get reads tol.
     "ridge": Kind(regressor=_sklearn("linear_model.Ridge", tol=1e-10), takes_sparse=True),

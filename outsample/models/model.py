@@ -11,7 +11,6 @@ from typing import Any
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from outsample.config.describing import describe
@@ -20,11 +19,14 @@ from outsample.core.errors import InputError, one_line, suggest
 from outsample.core.limits import MAX_CANDIDATES
 from outsample.data.dataset import Dataset
 from outsample.metrics.catalog import Metric
-from outsample.models.class_codes import with_codes
+from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
+from outsample.models.feeding import Feed, built_in_feed, input_tags, own_feeds
 from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.inner import own_splitting
 from outsample.models.kinds import KINDS, Kind, Shape
+from outsample.models.panel import panel_groups
+from outsample.models.parts import Part, offers
 from outsample.splits.derived import INNER_FOLDS
 
 
@@ -34,7 +36,8 @@ class Model:
     kind: str
     config: ModelConfig
     estimator: Any
-    preprocess: bool
+    feeds: tuple[Feed, ...]  # how it is given the data, then what to try if it refuses that
+    preprocess: bool  # whether the first of those is one-hot
     quick: bool
     takes_sparse: bool  # whether its preprocessed features come as a sparse matrix
     built_in: bool
@@ -42,6 +45,7 @@ class Model:
     has_proba: bool
     has_score: bool  # a decision value, for two classes
     own_splitting: tuple[str, ...]  # the parameters with which it splits its training rows
+    names_classes: tuple[str, ...]  # the parameters that may hold labels
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
 
@@ -72,27 +76,36 @@ def build_model(
     kind = KINDS.get(config.kind) if isinstance(config.kind, str) else None
     if kind:
         params = {**config.params, **config.tune}
-        width = 0 if config.kind == "baseline" else table.encoded.width
-        shape = Shape(len(dataset), width, len(dataset.classes), dataset.time is not None, params)
+        width = table.encoded.width if kind.encoding == "one_hot" else 0
+        shape = Shape(
+            len(dataset),
+            width,
+            len(dataset.classes),
+            dataset.time is not None,
+            panel_groups(dataset) is not None,
+            params,
+        )
         estimator = _built_in(config.kind, kind, shape, dataset)
     else:
         estimator = _own(config, dataset, folder)
     prefix = kind.prefix.get(dataset.task, "") if kind else ""
-    preprocess = config.preprocess
-    if preprocess is None:
-        preprocess = config.kind != "baseline" and not _holds_pipeline(estimator)
     if config.threshold is not None and (
         dataset.positive is None or not hasattr(estimator, "predict_proba")
     ):
         raise InputError("threshold needs two classes and a model with probabilities. Remove it.")
 
     def variant(params: Mapping[str, Any]) -> Model:
-        ready = _configure(estimator, params, prefix, dataset, seed)
-        takes = get_tags(ready).input_tags if isinstance(ready, BaseEstimator) else None
-        # Standardising would spoil a kernel, and make counts negative.
-        pairwise, positive_only = bool(takes and takes.pairwise), takes and takes.positive_only
+        ready, names_classes = _configure(estimator, params, prefix, dataset, seed, bool(kind))
+        tags = input_tags(ready)
+        # Standardising would spoil a kernel.
+        asked = False if tags.pairwise else config.preprocess
+        if kind:
+            feeds: tuple[Feed, ...] = (built_in_feed(ready, kind.encoding, asked, params, table),)
+        else:
+            feeds = own_feeds(Part.of(ready), asked, dataset, table)
+        preprocess = feeds[0].encoding == "one_hot"
         if sparse.issparse(dataset.X):
-            takes_sparse = takes is None or takes.sparse
+            takes_sparse = tags.sparse
         else:
             takes_sparse = (
                 preprocess and table.encoded.mostly_zeros and bool(kind and kind.takes_sparse)
@@ -102,14 +115,16 @@ def build_model(
             config.kind if isinstance(config.kind, str) else type(estimator).__name__,
             config,
             ready,
-            preprocess and not (pairwise or (positive_only and config.preprocess is None)),
+            feeds,
+            preprocess,
             quick=bool(kind and kind.quick),
             takes_sparse=takes_sparse,
             built_in=bool(kind),
-            pairwise=pairwise,
-            has_proba=bool(dataset.classes) and hasattr(ready, "predict_proba"),
-            has_score=len(dataset.classes) == 2 and hasattr(ready, "decision_function"),
+            pairwise=tags.pairwise,
+            has_proba=bool(dataset.classes) and offers(ready, "predict_proba"),
+            has_score=len(dataset.classes) == 2 and offers(ready, "decision_function"),
             own_splitting=tuple(own_splitting(ready, len(dataset), dataset.time is not None)),
+            names_classes=names_classes,
         )
 
     if not config.tune:
@@ -173,14 +188,15 @@ def _wrong_task(dataset: Dataset) -> str:
     )
 
 
-def _holds_pipeline(estimator: Any) -> bool:
-    """A search or an ensemble around a Pipeline needs the untouched columns just as it does."""
-    return any(isinstance(part, Pipeline) for part in (estimator, *estimator.get_params().values()))
-
-
 def _configure(
-    prototype: Any, params: Mapping[str, Any], prefix: str, dataset: Dataset, seed: int
-) -> Any:
+    prototype: Any,
+    params: Mapping[str, Any],
+    prefix: str,
+    dataset: Dataset,
+    seed: int,
+    built_in: bool,
+) -> tuple[Any, tuple[str, ...]]:
+    """A copy with the parameters and the seed, and the names of those that hold labels."""
     estimator = deepcopy(prototype)
     known = [
         name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
@@ -193,13 +209,14 @@ def _configure(
             **{prefix + name: clone(value, safe=False) for name, value in params.items()}
         )
         current = estimator.get_params()
-        estimator.set_params(**_seeds(current, seed), **with_codes(current, dataset.classes))
+        labelled = with_labels(current, dataset, strict=built_in)
+        estimator.set_params(**_seeds(current, seed), **labelled)
         for part in (estimator, *current.values()):
             if isinstance(part, BaseEstimator) and hasattr(part, "_parameter_constraints"):
                 part._validate_params()
     except (TypeError, ValueError, AttributeError) as error:
         raise InputError(" ".join(str(error).split())) from None
-    return estimator
+    return estimator, tuple(labelled)
 
 
 def _seeds(params: Mapping[str, Any], seed: int) -> dict[str, int]:

@@ -7,28 +7,7 @@ from scipy.special import expit
 from sklearn.pipeline import Pipeline
 
 from outsample.core.arrays import Array, Features, Floats, Ints
-
-# scikit-learn's classifiers whose probability, for two classes, is the sigmoid of their score,
-_SIGMOID = {"LogisticRegression", "LinearDiscriminantAnalysis", "HistGradientBoostingClassifier"}
-# those whose probabilities are shares of votes,
-_VOTING = {
-    "DecisionTreeClassifier",
-    "ExtraTreesClassifier",
-    "KNeighborsClassifier",
-    "RandomForestClassifier",
-}
-# and all those that predict their most probable class.
-_MOST_PROBABLE = _SIGMOID | _VOTING | {"GaussianNB"}
-# Estimators that hardly change when a few training rows do.
-_STABLE = {
-    "DummyClassifier",
-    "DummyRegressor",
-    "GaussianNB",
-    "LinearDiscriminantAnalysis",
-    "LinearRegression",
-    "LogisticRegression",
-    "Ridge",
-}
+from outsample.models.traits import traits
 
 
 class Output(NamedTuple):
@@ -48,27 +27,21 @@ class Output(NamedTuple):
         return cls((score > 0).astype(np.intp), proba, score)
 
 
-def sklearn_name(estimator: Any) -> str | None:
-    """The class's name if it is scikit-learn's own. A subclass may behave in any way."""
-    kind = type(estimator)
-    return kind.__name__ if kind.__module__.startswith("sklearn.") else None
-
-
 def is_stable(estimator: Any) -> bool:
-    return sklearn_name(estimator) in _STABLE
+    return traits(estimator).stable
 
 
 def counts_votes(estimator: Any) -> bool:
     """Whether it can give the true class a probability of exactly 0."""
     if isinstance(estimator, Pipeline):
         return counts_votes(estimator[-1])
-    return sklearn_name(estimator) in _VOTING
+    return traits(estimator).votes
 
 
 def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, bool]]:
     """X and options with which a tree skips its input checks: half its time on a small table."""
     if (
-        sklearn_name(estimator) in ("DecisionTreeClassifier", "DecisionTreeRegressor")
+        traits(estimator).skips_checks
         and estimator.criterion != "poisson"
         and isinstance(X, np.ndarray)
         and X.dtype == float
@@ -78,8 +51,20 @@ def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, bool]]:
     return X, {}
 
 
-def read(estimator: Any, X: Features, seen: Ints, classes: int, proba: bool, score: bool) -> Output:
-    """Predict. `seen` holds the training set's classes; probabilities cover all `classes`."""
+def read(
+    estimator: Any,
+    X: Features,
+    seen: Ints,
+    classes: int,
+    proba: bool,
+    score: bool,
+    given: Array | None = None,
+) -> Output:
+    """Predict, in terms of all the table's `classes`.
+
+    `seen` holds the training set's classes in the estimator's order, and `given` the label or
+    code that stands for each of the table's classes: by default, the class's own number.
+    """
     while type(estimator) is Pipeline:
         for _, step in estimator.steps[:-1]:
             X = X if step in (None, "passthrough") else step.transform(X)
@@ -88,21 +73,39 @@ def read(estimator: Any, X: Features, seen: Ints, classes: int, proba: bool, sco
     X, options = unchecked(estimator, X)
     if not classes:
         return Output(np.asarray(estimator.predict(X, **options), dtype=float).reshape(rows))
-    name = sklearn_name(estimator)
-    if name in _SIGMOID and len(seen) == classes == 2:
+    known = traits(estimator)
+    if known.sigmoid and len(seen) == classes == 2 and seen[0] == 0:
         return Output.of_log_odds(estimator.decision_function(X))
     aligned = None
-    if proba or name in _MOST_PROBABLE:
+    if proba or known.most_probable:
+        own = np.ones((rows, 1)) if len(seen) == 1 else estimator.predict_proba(X, **options)
         aligned = np.zeros((rows, classes))
-        aligned[:, seen] = 1 if len(seen) == 1 else estimator.predict_proba(X, **options)
-    if aligned is not None and name in _MOST_PROBABLE:
-        value = aligned.argmax(axis=1)
+        aligned[:, seen] = own
+    if known.most_probable:
+        value = seen[np.asarray(own).argmax(axis=1)]
     else:
-        value = np.asarray(estimator.predict(X)).reshape(rows)
-        if not np.isin(value, np.arange(classes)).all():
-            raise ValueError("the model predicted something that is not a class")
-    decision = np.asarray(estimator.decision_function(X), float).reshape(rows) if score else None
-    return Output(value.astype(np.intp), aligned, decision)
+        predicted = np.asarray(estimator.predict(X)).reshape(rows)
+        value = _classes_of(predicted, np.arange(classes) if given is None else given)
+    decision = None
+    if score:
+        decision = in_class_order(np.asarray(estimator.decision_function(X), float), seen).reshape(
+            rows
+        )
+    return Output(value, aligned, decision)
+
+
+def _classes_of(predicted: Array, given: Array) -> Ints:
+    matches = predicted[:, None] == given
+    if not matches.any(axis=1).all():
+        raise ValueError("the model predicted something that is not a class")
+    return np.asarray(matches.argmax(axis=1))
+
+
+def in_class_order(decision: Floats, seen: Ints) -> Floats:
+    """Decision values as if the estimator had the classes in the table's order."""
+    if (np.diff(seen) > 0).all():
+        return decision
+    return -decision if len(seen) == 2 else decision[:, np.argsort(seen)]
 
 
 def at_threshold(proba: Floats, positive: int, threshold: float) -> Ints:

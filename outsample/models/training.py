@@ -6,16 +6,25 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn import config_context
+from sklearn.preprocessing import FunctionTransformer
 
-from outsample.core.arrays import Features, Ints
+from outsample.core.arrays import Array, Features, Ints
 from outsample.data.dataset import Dataset, take_rows
+from outsample.models.class_codes import code_order, with_codes
 from outsample.models.encoding import FeatureTable
+from outsample.models.fallback import first_accepted
+from outsample.models.feeding import Encoding, Feed, Fit, Target
 from outsample.models.fitted import FittedModel
-from outsample.models.inner import OFF
+from outsample.models.inner import OFF, splitters_in_time, with_gap
 from outsample.models.model import Model
-from outsample.models.outputs import Output, read, sklearn_name, unchecked
+from outsample.models.outputs import Output, read, unchecked
+from outsample.models.panel import group_reader
+from outsample.models.parts import Part
 from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
+from outsample.models.traits import traits
 from outsample.splits.derived import inner_folds
 from outsample.splits.rolling import Extent
 
@@ -35,80 +44,187 @@ class Training:
     _matrices: dict[bool, tuple[Features, Features]] = field(default_factory=dict)
 
     @cached_property
-    def seen(self) -> Ints:
-        y = self.dataset.y[self.rows]
-        return np.flatnonzero(np.bincount(y)) if self.dataset.classes else np.arange(0)
-
-    @cached_property
     def _scaling(self) -> Scaling | SparseScaling:
         return learn(self.table.encoded.take(self.rows))
 
     def features(self, model: Model) -> tuple[Features, Features]:
         """Those of the training rows and of the asked rows."""
         if not model.preprocess:
-            X = self.dataset.X
-            train, asked = take_rows(X, self.rows), take_rows(X, self.asked)
-            if model.pairwise:
-                return np.asarray(train)[:, self.rows], np.asarray(asked)[:, self.rows]
-            return train, asked
-        if model.takes_sparse not in self._matrices:
-            table = self.table.encoded
-            train, asked = (
-                self._scaling.apply(table.take(rows), model.takes_sparse)
-                for rows in (self.rows, self.asked)
+            encoding = model.feeds[0].encoding
+            return self._encode(model, encoding, self.rows), self._encode(
+                model, encoding, self.asked
             )
-            self._matrices[model.takes_sparse] = train, asked
+        if model.takes_sparse not in self._matrices:
+            self._matrices[model.takes_sparse] = (
+                self._encode(model, "one_hot", self.rows),
+                self._encode(model, "one_hot", self.asked),
+            )
         train, asked = self._matrices[model.takes_sparse]
         if model.built_in and getattr(model.estimator, "copy_X", True):
             return train, asked
         return train.copy(), asked.copy()  # the estimator may write to what it is given
 
-    def fit(self, model: Model, X: Features) -> Any:
+    def _encode(self, model: Model, encoding: Encoding, rows: Ints) -> Features:
+        if encoding == "one_hot":
+            return self._scaling.apply(self.table.encoded.take(rows), model.takes_sparse)
+        if encoding == "native":
+            return take_rows(self.table.native, rows)
+        if encoding == "group" and self.dataset.groups is not None:
+            return self.dataset.groups[rows, None]
+        X = take_rows(self.dataset.X, rows)
+        if encoding == "original" and self.dataset.origin:
+            return self.dataset.origin.restore(X)
+        return np.asarray(X)[:, self.rows] if model.pairwise else X
+
+    def fit(self, model: Model, X: Features) -> Fit:
+        """Fit on X, the training rows' features."""
+        first = model.feeds[0]
+        if len(model.feeds) == 1:
+            return self._fit(model, first, X)
+
+        def attempt(feed: Feed) -> Fit:
+            features = X if feed == first else self._encode(model, feed.encoding, self.rows)
+            fit = self._fit(model, feed, features)
+            return fit._replace(output=self._try_predicting(model, fit))
+
+        return first_accepted(model.feeds, attempt)
+
+    def _fit(self, model: Model, feed: Feed, X: Features) -> Fit:
         # The plan's estimator is a clone that is never fitted, and copying it is quicker.
         estimator = deepcopy(model.estimator)
-        if names := model.own_splitting:
-            estimator.set_params(**self._inner_splitting(names))
+        y, seen, given = self._target(feed.target)
+        if feed.target == "series":
+            y = pd.Series(
+                y, X.index if isinstance(X, pd.DataFrame) else None, name=self.dataset.target
+            )
+        elif feed.target != "labels" and model.names_classes:
+            params = estimator.get_params()
+            naming = {name: params[name] for name in model.names_classes}
+            estimator.set_params(**with_codes(naming, [self.dataset.classes[k] for k in seen]))
+        if len(seen) == 2 < len(self.dataset.classes):
+            for part in Part.of(estimator).walk():
+                if needed := traits(part.estimator).inputs.on_two_classes:
+                    part.estimator.set_params(**needed(part.estimator))
+        if splitting := self._inner_splitting(model):
+            estimator.set_params(**splitting)
         # The plan has checked its parameters, and preprocessing leaves only finite numbers.
         finite = model.built_in and model.preprocess
         with config_context(assume_finite=finite or None, skip_parameter_validation=True):
             X, options = unchecked(estimator, X) if finite else (X, {})
-            estimator.fit(X, self.dataset.y[self.rows], **options)
-        return estimator
+            estimator.fit(X, y, **options)
+        return Fit(estimator, feed.encoding, seen, given)
 
-    def _inner_splitting(self, names: tuple[str, ...]) -> dict[str, Any]:
+    def _target(self, target: Target) -> tuple[Array, Ints, Array]:
+        """The training rows' y, with `Fit.seen` and `Fit.given`."""
+        y, classes = self.dataset.y[self.rows], self.dataset.classes
+        if not classes:
+            return y, np.arange(0), np.arange(0)
+        present = np.bincount(y, minlength=len(classes)) > 0
+        if target in ("labels", "series"):
+            by_class = np.array(classes)
+            order = np.argsort(by_class)
+            seen = order[present[order]]
+        else:
+            order = (
+                np.array(code_order(self.dataset)) if target == "codes" else np.arange(len(classes))
+            )
+            seen = order[present[order]]
+            by_class = np.full(len(classes), -1)
+            by_class[seen] = np.arange(len(seen))
+        return by_class[y], seen, by_class
+
+    def _inner_splitting(self, model: Model) -> dict[str, Any]:
+        params: dict[str, Any] = {}
+        if self.gap and self.dataset.time is not None and not model.built_in:
+            for name, splitter in splitters_in_time(model.estimator).items():
+                params[name] = with_gap(splitter, self.dataset.time[self.rows], self.gap)
+        if not model.own_splitting:
+            return params
         layout = self.dataset.layout.take(self.rows)
         if layout.groups is None and layout.time is None and not self.bootstrap:
-            return {}
-        folds = inner_folds(layout, self.seed, self.gap)
-        pairs = [(folds.train(i), folds.test(i)) for i in range(len(folds))]
-        return {name: OFF.get(name.rpartition("__")[2], pairs) for name in names}
+            return params
+        for name in model.own_splitting:
+            if (own_name := name.rpartition("__")[2]) in OFF:
+                params[name] = OFF[own_name]
+            else:
+                folds = inner_folds(layout, self.seed, self.gap)
+                params[name] = [(folds.train(i), folds.test(i)) for i in range(len(folds))]
+        return params
 
-    def predict(self, model: Model, estimator: Any, X: Features) -> Output:
+    def _try_predicting(self, model: Model, fit: Fit) -> Output | None:
+        """The asked rows' predictions. Some code refuses a form of the table only at this point.
+
+        It raises if the estimator cannot predict at all, or cannot predict rows with gaps that
+        preprocessing would fill. Failing on other rows is no refusal, and has to fail the split.
+        """
+
+        def predict(rows: Ints) -> Output:
+            return self._read(model, fit, self._encode(model, fit.encoding, rows))
+
+        try:
+            output = predict(self.asked)
+        except Exception:
+            output = None
+            predict(self.rows[:2])
+        if fit.encoding != "one_hot" and model.feeds[-1].encoding == "one_hot":
+            gaps = self.table.rows_with_gaps
+            # Training rows stand in, so that splits decide alike wherever the gaps fall.
+            if not gaps[self.asked].any() and gaps[self.rows].any():
+                predict(self.rows[gaps[self.rows]])
+            elif output is None and gaps[self.asked].any():
+                predict(self.asked[gaps[self.asked]])
+        return output
+
+    def predict(self, model: Model, fit: Fit, X: Features) -> Output:
+        """Predict from X, the asked rows' features."""
+        if fit.output is not None:
+            return fit.output
+        if fit.encoding != model.feeds[0].encoding:
+            X = self._encode(model, fit.encoding, self.asked)
+        return self._read(model, fit, X)
+
+    def _read(self, model: Model, fit: Fit, X: Features) -> Output:
+        classes = len(self.dataset.classes)
         output = read(
-            estimator, X, self.seen, len(self.dataset.classes), model.has_proba, model.has_score
+            fit.estimator, X, fit.seen, classes, model.has_proba, model.has_score, fit.given
         )
         if not all(part is None or np.isfinite(part).all() for part in output[:2]):
             raise ValueError("the model predicted NaN or infinity")
         return output
 
-    def separates(self, estimator: Any, X: Features) -> bool:
+    def separates(self, fit: Fit, X: Features) -> bool:
         """Whether a logistic model puts every training row on the right side."""
-        if sklearn_name(estimator) != "LogisticRegression":
+        estimator = fit.estimator
+        if traits(estimator).shortcut != "logistic":
             return False
-        fitted = (X @ estimator.coef_.T) + estimator.intercept_
-        called = np.asarray(fitted).argmax(1) if fitted.shape[1] > 1 else np.ravel(fitted > 0) * 1
-        return bool((self.seen[called] == self.dataset.y[self.rows]).all())
+        if not sparse.issparse(X):
+            X = np.asarray(X, dtype=float)
+        scores = np.asarray(X @ estimator.coef_.T + estimator.intercept_)
+        called = scores.argmax(1) if scores.shape[1] > 1 else (scores[:, 0] > 0).astype(np.intp)
+        return bool((fit.seen[called] == self.dataset.y[self.rows]).all())
 
-    def as_fitted(self, model: Model, estimator: Any) -> FittedModel:
-        dataset, preprocessor = self.dataset, None
-        if model.preprocess:
-            columns = self.table.columns
-            preprocessor = Preprocessor(model.takes_sparse).adopt(dataset.X, columns, self._scaling)
+    def as_fitted(self, model: Model, fit: Fit) -> FittedModel:
         return FittedModel(
-            estimator,
-            preprocessor,
-            dataset.classes,
-            self.seen,
-            dataset.positive,
+            fit.estimator,
+            self._preprocessor(model, fit.encoding),
+            self.dataset.classes,
+            fit.seen,
+            self.dataset.positive,
             model.config.threshold,
+            fit.given,
         )
+
+    def _preprocessor(self, model: Model, encoding: Encoding) -> Any:
+        """What `_encode` does, for rows that are not the table's."""
+        dataset = self.dataset
+        if encoding == "one_hot":
+            return Preprocessor(model.takes_sparse).adopt(
+                dataset.X, self.table.columns, self._scaling
+            )
+        if encoding == "native":
+            return FunctionTransformer(self.table.as_native)
+        if encoding == "group":
+            return FunctionTransformer(group_reader(dataset, (self.asked, self.rows)))
+        if encoding == "original" and dataset.origin:
+            return FunctionTransformer(dataset.origin.restore)
+        return None

@@ -5,6 +5,7 @@ import numpy as np
 from outsample.core.arrays import Array, Floats
 from outsample.data.dataset import Dataset
 from outsample.models.outputs import Output
+from outsample.models.panel import last_values, look_up, panel_groups
 from outsample.models.shortcuts.means import training_means
 from outsample.models.shortcuts.sufficient import Solved
 from outsample.splits.block import SplitBlock
@@ -17,6 +18,12 @@ def baseline_values(dataset: Dataset, block: SplitBlock, asked: SplitBlock) -> F
         return None
     if dataset.time is None:
         return training_means(block, y)[asked.owner]
+    if (groups := panel_groups(dataset)) is not None:
+        by_split = []
+        for i in range(len(block)):
+            train = block.train(i)
+            by_split.append(look_up(last_values(groups[train], y[train]), groups[asked.test(i)]))
+        return np.concatenate(by_split)
     return np.asarray(y[[block.train(i)[-1] for i in range(len(block))]][asked.owner])
 
 

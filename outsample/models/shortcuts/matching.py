@@ -13,12 +13,12 @@ from sklearn.pipeline import Pipeline
 from outsample.data.dataset import Dataset
 from outsample.models.encoding import FeatureTable
 from outsample.models.model import Model
-from outsample.models.outputs import sklearn_name
 from outsample.models.shortcuts.gaussian import lda, naive_bayes
 from outsample.models.shortcuts.least_squares import least_squares
 from outsample.models.shortcuts.logistic import is_weak, logistic
 from outsample.models.shortcuts.neighbours import neighbours
 from outsample.models.shortcuts.sufficient import Solved, SufficientStatistics
+from outsample.models.traits import ShortcutName, traits
 
 # Past these, a refit is as fast, or needs less memory.
 MAX_WIDTH = 300
@@ -29,9 +29,8 @@ MAX_DISTANCES, MAX_DISTANCES_WITH_TIES = 300_000, 30_000
 
 @dataclass(frozen=True)
 class Shortcut:
-    solve: (
-        Callable[[SufficientStatistics, Any, bool], Solved] | None
-    )  # None: the baseline needs no basis
+    # None for the baseline, which needs no basis.
+    solve: Callable[[SufficientStatistics, Any, bool], Solved] | None
     estimator: Any
     scaled: bool = True
 
@@ -57,7 +56,7 @@ def find_shortcut(
 ) -> Shortcut | None:
     """The shortcut for splits that each predict about `asked` rows."""
     estimator, n = model.estimator, len(dataset)
-    if _is(estimator, "DummyClassifier", "random_state") or _is(estimator, "DummyRegressor"):
+    if _declared(estimator) == "baseline":
         return Shortcut(None, estimator)
     if sparse.issparse(dataset.X) or dataset.X.ndim != 2:
         return None
@@ -73,34 +72,35 @@ def find_shortcut(
 def _for_preprocessed(
     estimator: Any, dataset: Dataset, table: FeatureTable, asked: int
 ) -> Shortcut | None:
-    n = len(dataset)
-    if _is_least_squares(estimator):
+    n, declared = len(dataset), _declared(estimator)
+    if _is_least_squares(estimator, declared):
         return Shortcut(least_squares, estimator)
-    if _is_converged_logistic(estimator) and (
-        len(dataset.classes) == 2 or not is_weak(estimator, n)
+    if (
+        declared == "logistic"
+        and _converges(estimator)
+        and (len(dataset.classes) == 2 or not is_weak(estimator, n))
     ):
         return Shortcut(logistic, estimator)
-    if _is(estimator, "GaussianNB", "var_smoothing") and estimator.var_smoothing:
+    if declared == "naive_bayes" and estimator.var_smoothing:
         return Shortcut(naive_bayes, estimator)
-    if _is(estimator, "LinearDiscriminantAnalysis"):
+    if declared == "lda":
         return Shortcut(lda, estimator)
-    if _is(estimator, "KNeighborsClassifier", "n_neighbors") or _is(
-        estimator, "KNeighborsRegressor", "n_neighbors"
-    ):
+    if declared == "neighbours":
         continuous = any(len(np.unique(each)) > 0.8 * n for each in table.encoded.numbers.T)
         if asked == 1 or asked * n < (MAX_DISTANCES if continuous else MAX_DISTANCES_WITH_TIES):
             return Shortcut(neighbours, estimator)
     return None
 
 
-def _is(estimator: Any, name: str, *free: str) -> bool:
-    """Whether it is that scikit-learn class, with defaults for all but the `free` parameters."""
-    if sklearn_name(estimator) != name:
-        return False
-    return all(
-        key in free or repr(getattr(estimator, key)) == repr(default)
+def _declared(estimator: Any) -> ShortcutName | None:
+    """Its class's shortcut, if all but the free parameters have their defaults."""
+    known = traits(estimator)
+    if known.shortcut and all(
+        key in known.free or repr(getattr(estimator, key)) == repr(default)
         for key, default in _defaults(estimator.__class__).items()
-    )
+    ):
+        return known.shortcut
+    return None
 
 
 @cache
@@ -108,18 +108,15 @@ def _defaults(kind: type) -> dict[str, Any]:
     return dict(vars(kind()))
 
 
-def _is_least_squares(estimator: Any) -> bool:
-    return _is(estimator, "LinearRegression", "copy_X", "n_jobs") or (
-        _is(estimator, "Ridge", "alpha", "copy_X", "tol", "random_state")
-        and np.ndim(estimator.alpha) == 0
-        and estimator.alpha > 0
-    )
+def _is_least_squares(estimator: Any, declared: ShortcutName | None) -> bool:
+    """With no penalty at all, or with one that is positive."""
+    alpha = getattr(estimator, "alpha", None)
+    return declared == "least_squares" and (alpha is None or (np.ndim(alpha) == 0 and alpha > 0))
 
 
-def _is_converged_logistic(estimator: Any) -> bool:
-    return (
-        _is(estimator, "LogisticRegression", "C", "class_weight", "solver", "tol", "random_state")
-        and estimator.solver.startswith("newton")
+def _converges(estimator: Any) -> bool:
+    return bool(
+        estimator.solver.startswith("newton")
         and estimator.tol <= 1e-10
         and estimator.class_weight in (None, "balanced")
     )
@@ -129,13 +126,13 @@ def _for_own_regression(estimator: Any, dataset: Dataset) -> Shortcut | None:
     """Least squares on untouched columns: bare, or behind a mean imputer and a StandardScaler."""
     steps = [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
     *before, last = steps
-    imputed = bool(before) and _is(before[0], "SimpleImputer")
-    scaled = bool(before) and _is(before[-1], "StandardScaler")
+    imputed = bool(before) and _declared(before[0]) == "mean_imputer"
+    scaled = bool(before) and _declared(before[-1]) == "standard_scaler"
     X = dataset.X
     dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
     if (
         len(before) == imputed + scaled
-        and _is_least_squares(last)
+        and _is_least_squares(last, _declared(last))
         and all(isinstance(t, np.dtype) and (t.kind in "iu" or t == np.float64) for t in dtypes)
         and (imputed or not np.isnan(np.asarray(X, dtype=float)).any())
     ):

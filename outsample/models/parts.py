@@ -1,0 +1,125 @@
+"""Looking inside an estimator: the estimators and parameters that it holds, at any depth."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from outsample.models.traits import KNOWN_PACKAGES, package_of, traits
+
+GRIDS = ("param_grid", "param_distributions")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """An estimator or a transformer. A search's candidates count among its own parameters."""
+
+    estimator: Any
+    params: list[tuple[str, Any]]
+    children: list[tuple[str, "Part"]]  # each with the parameter that holds it
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Part":
+        params = list(_params(estimator))
+        children = [(name, cls.of(each)) for name, value in params for each in _estimators(value)]
+        return cls(estimator, params, children)
+
+    def walk(self) -> Iterator["Part"]:
+        yield self
+        for _, child in self.children:
+            yield from child.walk()
+
+    def all_params(self) -> Iterator[tuple[str, Any]]:
+        for part in self.walk():
+            yield from part.params
+
+    def inner_models(self) -> list["Part"]:
+        """The models directly inside it that are handed the feature columns."""
+        stacked = getattr(self.estimator, "passthrough", None) is False
+        return [
+            child
+            for name, child in self.children
+            if hasattr(child.estimator, "predict") and not (stacked and name == "final_estimator")
+        ]
+
+    def models(self) -> Iterator["Part"]:
+        yield self
+        for child in self.inner_models():
+            yield from child.models()
+
+    @property
+    def holds_unknown_code(self) -> bool:
+        """Whether it runs a class or a function that no declaration describes."""
+        code = [type(part.estimator) for part in self.walk()]
+        for _, value in self.all_params():
+            code += [getattr(each, "_score_func", each) for each in _flat(value) if callable(each)]
+        return any(package_of(each) not in (*KNOWN_PACKAGES, "numpy", "builtins") for each in code)
+
+    @property
+    def holds_fitted_part(self) -> bool:
+        return any(traits(part.estimator).inputs.frozen for part in self.walk()) or any(
+            (name == "prefit" and value is True) or (name == "cv" and _is(value, "prefit"))
+            for name, value in self.all_params()
+        )
+
+    @property
+    def balances_classes(self) -> bool:
+        """Whether it weights or samples rows by the training set's class counts."""
+        return any(hasattr(part.estimator, "fit_resample") for part in self.walk()) or any(
+            name == "sampling_strategy"
+            or (name == "class_weight" and isinstance(value, str))
+            or (name in ("is_unbalance", "auto_class_weights") and value)
+            for name, value in self.all_params()
+        )
+
+
+def offers(estimator: Any, method: str) -> bool:
+    """Whether it will have the method once fitted. A search may swap the model inside it."""
+    options = []
+    for grid in _grids(estimator):
+        swapped = [
+            deepcopy(estimator.estimator).set_params(**{path: each})
+            for path, candidates in grid.items()
+            if isinstance(candidates, list | tuple)
+            for each in candidates
+            if hasattr(each, "predict")
+        ]
+        options += swapped or [estimator]
+    return all(hasattr(option, method) for option in options or [estimator])
+
+
+def _grids(estimator: Any) -> list[Mapping[str, Any]]:
+    for name in GRIDS:
+        if (value := getattr(estimator, name, None)) and hasattr(estimator, "estimator"):
+            return [value] if isinstance(value, Mapping) else list(value)
+    return []
+
+
+def _is(value: Any, text: str) -> bool:
+    return isinstance(value, str) and value == text
+
+
+def _params(estimator: Any) -> Iterator[tuple[str, Any]]:
+    for name, value in estimator.get_params(deep=False).items():
+        if name not in GRIDS:
+            yield name, value
+    for grid in _grids(estimator):
+        for path, candidates in grid.items():
+            for each in candidates if isinstance(candidates, list | tuple) else [candidates]:
+                yield path.rpartition("__")[2], each
+
+
+def _estimators(value: Any) -> list[Any]:
+    return [
+        each
+        for each in _flat(value)
+        if hasattr(each, "get_params") and hasattr(each, "fit") and not isinstance(each, type)
+    ]
+
+
+def _flat(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _flat(each)
+    else:
+        yield value

@@ -1,0 +1,197 @@
+"""What is known of each estimator class: what it takes, what it gives, and how it splits rows.
+
+A declaration serves a built-in kind and the same class given by a user. Classes are named as
+"package.Class", so that declaring one does not import it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Literal
+
+# one_hot: scaled numbers and one-hot categories. numbers: unscaled numbers. native: unscaled
+# numbers and pandas categories. raw: any table. group: each row's group. unknown: code that only
+# a fit can tell us about.
+Takes = Literal["one_hot", "numbers", "native", "raw", "group", "unknown"]
+ShortcutName = Literal[
+    "baseline",
+    "least_squares",
+    "logistic",
+    "naive_bayes",
+    "lda",
+    "neighbours",
+    "mean_imputer",
+    "standard_scaler",
+]
+
+# The packages whose estimators are declared below, or behave as the defaults say.
+KNOWN_PACKAGES = ("sklearn", "imblearn", "lightgbm", "xgboost", "outsample")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a class takes. Its subclasses take the same."""
+
+    table: Takes = "one_hot"
+    # For `native`: how many levels a category may have, given the estimator's parameters.
+    max_levels: Callable[[Any], float] | None = None
+    bad_in_names: str = ""  # characters that it refuses in a column's name
+    by_column: tuple[str, ...] = ()  # parameters that name columns, by position or name
+    codes: bool = False  # whether its classes must be 0 to K - 1, all present
+    # The parameters that it needs when a training set has only two of more classes.
+    on_two_classes: Callable[[Any], dict[str, Any]] | None = None
+    frozen: bool = False  # whether it wraps a model that is never refitted
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All but `inputs` holds for the class itself only, since a subclass may behave in any way."""
+
+    inputs: Inputs = Inputs()
+    sigmoid: bool = False  # with two classes, its probability is the sigmoid of its score
+    most_probable: bool = False  # it predicts its most probable class
+    votes: bool = False  # its probabilities are shares of votes
+    stable: bool = False  # it hardly changes when a few training rows do
+    skips_checks: bool = False  # fit and predict take check_input=False
+    passes_rows: bool = False  # it hands every training row to its parts, in order
+    needs_partition: bool = False  # its cv must hold out every row once
+    in_time_order: bool = False  # a splitter that tests on later rows than it trains on
+    stops_early: str = "early_stopping"  # the parameter that sets training rows aside
+    shortcut: ShortcutName | None = None
+    free: tuple[str, ...] = ()  # the parameters that the shortcut allows off their defaults
+
+
+def _histogram_levels(estimator: Any) -> float:
+    return 0 if estimator.categorical_features is None else int(estimator.max_bins)
+
+
+def _xgboost_levels(estimator: Any) -> float:
+    return float("inf") if estimator.enable_categorical else 0
+
+
+def _xgboost_on_two_classes(estimator: Any) -> dict[str, Any]:
+    if not str(estimator.objective).startswith("multi:"):
+        return {}
+    return {"objective": "binary:logistic", "num_class": None}
+
+
+_RAW = Inputs("raw")
+_NUMBERS = Inputs("numbers")
+_TREES = Inputs("numbers", by_column=("monotonic_cst",))
+_HISTOGRAMS = Inputs(
+    "native",
+    _histogram_levels,
+    by_column=("categorical_features", "interaction_cst", "monotonic_cst"),
+)
+_XGBOOST = Inputs(
+    "native",
+    _xgboost_levels,
+    bad_in_names="[]<",
+    by_column=(
+        "feature_types",
+        "feature_weights",
+        "interaction_constraints",
+        "monotone_constraints",
+    ),
+    codes=True,
+    on_two_classes=_xgboost_on_two_classes,
+)
+_LIGHTGBM = Inputs(
+    "native",
+    bad_in_names='",:[]{}',
+    by_column=(
+        "cat_feature",
+        "categorical_column",
+        "categorical_feature",
+        "feature_contri",
+        "interaction_constraints",
+        "max_bin_by_feature",
+        "monotone_constraint",
+        "monotone_constraints",
+        "monotonic_cst",
+    ),
+)
+_DISTANCES = Inputs(by_column=("metric_params",))
+_VOTING_TREES = Traits(_TREES, most_probable=True, votes=True)
+_LINEAR_CLASSIFIER = Traits(sigmoid=True, most_probable=True, stable=True)
+_NEIGHBOURS = Traits(_DISTANCES, shortcut="neighbours", free=("n_neighbors",))
+_GRADIENT_BOOSTING = Traits(_NUMBERS, stops_early="n_iter_no_change")
+
+TRAITS: dict[str, Traits] = {
+    "sklearn.DummyClassifier": Traits(
+        _RAW, stable=True, shortcut="baseline", free=("random_state",)
+    ),
+    "sklearn.DummyRegressor": Traits(_RAW, stable=True, shortcut="baseline"),
+    "outsample.LastValueByGroup": Traits(Inputs("group")),
+    "sklearn.LinearRegression": Traits(
+        stable=True, shortcut="least_squares", free=("copy_X", "n_jobs")
+    ),
+    "sklearn.Ridge": Traits(
+        stable=True, shortcut="least_squares", free=("alpha", "copy_X", "tol", "random_state")
+    ),
+    "sklearn.LogisticRegression": replace(
+        _LINEAR_CLASSIFIER,
+        shortcut="logistic",
+        free=("C", "class_weight", "solver", "tol", "random_state"),
+    ),
+    "sklearn.LinearDiscriminantAnalysis": replace(_LINEAR_CLASSIFIER, shortcut="lda"),
+    "sklearn.GaussianNB": Traits(
+        most_probable=True, stable=True, shortcut="naive_bayes", free=("var_smoothing",)
+    ),
+    "sklearn.BernoulliNB": Traits(_NUMBERS),
+    "sklearn.IsotonicRegression": Traits(_RAW),
+    "sklearn.KNeighborsClassifier": replace(_NEIGHBOURS, most_probable=True, votes=True),
+    "sklearn.KNeighborsRegressor": _NEIGHBOURS,
+    "sklearn.NeighborsBase": Traits(_DISTANCES),
+    # Trees
+    "sklearn.DecisionTreeClassifier": replace(_VOTING_TREES, skips_checks=True),
+    "sklearn.DecisionTreeRegressor": Traits(_TREES, skips_checks=True),
+    "sklearn.ExtraTreesClassifier": _VOTING_TREES,
+    "sklearn.RandomForestClassifier": _VOTING_TREES,
+    "sklearn.BaseEnsemble": Traits(_TREES),
+    "sklearn.GradientBoostingClassifier": _GRADIENT_BOOSTING,
+    "sklearn.GradientBoostingRegressor": _GRADIENT_BOOSTING,
+    "sklearn.HistGradientBoostingClassifier": Traits(_HISTOGRAMS, sigmoid=True, most_probable=True),
+    "sklearn.HistGradientBoostingRegressor": Traits(_HISTOGRAMS),
+    "xgboost.XGBModel": Traits(_XGBOOST),
+    "lightgbm.LGBMModel": Traits(_LIGHTGBM),
+    # Estimators around others. Those that take `numbers` turn a table into an array.
+    "sklearn.Pipeline": Traits(_RAW, passes_rows=True),
+    "sklearn.FrozenEstimator": Traits(Inputs("raw", frozen=True)),
+    "sklearn.FixedThresholdClassifier": Traits(passes_rows=True),
+    "sklearn.OneVsRestClassifier": Traits(passes_rows=True),
+    "sklearn.TransformedTargetRegressor": Traits(passes_rows=True),
+    "sklearn.VotingClassifier": Traits(passes_rows=True),
+    "sklearn.VotingRegressor": Traits(passes_rows=True),
+    "sklearn.StackingClassifier": Traits(needs_partition=True),
+    "sklearn.StackingRegressor": Traits(needs_partition=True),
+    "sklearn.OneVsOneClassifier": Traits(_NUMBERS),
+    "sklearn.RFE": Traits(_NUMBERS),
+    # Transformers and splitters
+    "sklearn.ColumnTransformer": Traits(passes_rows=True),
+    "sklearn.FeatureUnion": Traits(passes_rows=True),
+    "sklearn.TargetEncoder": Traits(needs_partition=True),
+    "sklearn.SimpleImputer": Traits(shortcut="mean_imputer"),
+    "sklearn.StandardScaler": Traits(shortcut="standard_scaler"),
+    "sklearn.TimeSeriesSplit": Traits(in_time_order=True),
+}
+
+
+def traits(estimator: Any) -> Traits:
+    kind: type = type(estimator)
+    return _of_class(kind)
+
+
+def package_of(code: Any) -> str:
+    """The top-level package that defines a class or a function."""
+    return str(getattr(code, "__module__", "")).partition(".")[0]
+
+
+@lru_cache(maxsize=256)
+def _of_class(kind: type) -> Traits:
+    for base in kind.__mro__:
+        if declared := TRAITS.get(f"{package_of(base)}.{base.__name__}"):
+            return declared if base is kind else Traits(declared.inputs)
+    if any(package_of(base) in KNOWN_PACKAGES and "fit" in vars(base) for base in kind.__mro__):
+        return Traits()
+    return Traits(Inputs("unknown"))

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from imblearn.over_sampling import RandomOverSampler
+from imblearn.pipeline import make_pipeline
+from lightgbm import LGBMClassifier
+from sklearn.feature_selection import SelectFromModel
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.preprocessing import StandardScaler
+
+from tests.evaluations import plan_of
+
+X, Y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 2
+
+
+def codes(model, method="kfold"):
+    return {finding.code for finding in plan_of(X, Y, models={"m": model}, methods=method).findings}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        FrozenEstimator(LogisticRegression().fit(X, Y)),
+        make_pipeline(FrozenEstimator(StandardScaler().fit(X)), LogisticRegression()),
+        make_pipeline(SelectFromModel(LogisticRegression(), prefit=True), LogisticRegression()),
+        TunedThresholdClassifierCV(LogisticRegression(), cv="prefit", refit=False),
+    ],
+    ids=["whole", "step", "selector", "threshold"],
+)
+def test_a_part_that_is_not_refitted_is_pointed_out(model):
+    assert "frozen_part" in codes(model)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"kind": "forest", "params": {"class_weight": "balanced_subsample"}},
+        {"kind": "logistic", "tune": {"class_weight": [None, "balanced"]}},
+        GridSearchCV(LogisticRegression(), {"class_weight": [None, "balanced"]}),
+        make_pipeline(RandomOverSampler(), LogisticRegression()),
+        LGBMClassifier(is_unbalance=True),
+    ],
+    ids=["kind", "tuned", "search", "sampler", "lightgbm"],
+)
+def test_balancing_is_pointed_out_under_leave_one_out_only(model):
+    assert "loo_class_counts" in codes(model, "loo")
+    assert "loo_class_counts" not in codes(model)
+
+
+def test_fixed_weights_reveal_nothing_and_are_refitted():
+    found = codes(LogisticRegression(class_weight={0: 1, 1: 3}), "loo")
+    assert not found & {"loo_class_counts", "frozen_part"}
