@@ -12,7 +12,7 @@ from sklearn.metrics import get_scorer
 from outsample.core.arrays import Array, Floats
 from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Dataset
-from outsample.models.parts import GRIDS, Part
+from outsample.models.parts import GRIDS, Part, holders
 from outsample.models.traits import traits
 
 # From a parameter's name and the labels that it holds to their replacements. None drops a key.
@@ -33,16 +33,21 @@ def code_order(dataset: Dataset) -> list[int]:
 def with_labels(params: Mapping[str, Any], dataset: Dataset, strict: bool) -> dict[str, Any]:
     """The parameters that name classes, with each class spelled as the table's label.
 
-    Unless `strict`, they may name codes instead, and classes that this table lacks.
+    `params` are those of `get_params`, and the whole estimator under "". Unless `strict`, they may
+    name codes instead, and classes that this table lacks.
     """
-    found = {}
-    for path, value in params.items() if dataset.classes else ():
+    found: dict[str, Any] = {}
+    if not dataset.classes:
+        return found
+    for path, value in params.items():
         owner, _, name = path.rpartition("__")
         # Other estimators use the name `constant` for other things.
         if name == "constant" and f"{owner}__strategy".removeprefix("__") not in params:
             continue
-        if (new := _renamed(name, value, partial(_as_labels, dataset, strict))) is not value:
-            found[path] = new
+        named = _named(name, value)
+        codes = range(len(dataset.classes))
+        if named and not (all(each in codes for each in named) and _is_recoded(path, params)):
+            found[path] = _renamed(name, value, partial(_as_labels, dataset, strict))
     return found
 
 
@@ -55,10 +60,14 @@ def with_codes(params: Mapping[str, Any], labels: Sequence[Any]) -> dict[str, An
     return {path: _renamed(path, value, as_codes) for path, value in params.items()}
 
 
-def needs_codes(whole: Part, dataset: Dataset) -> bool:
+def needs_codes(whole: Part, names_classes: Sequence[str], dataset: Dataset) -> bool:
     """Whether the estimator, or a scorer inside it, cannot work with the table's labels."""
     classes = dataset.classes
-    declared = any(traits(part.estimator).inputs.codes for part in whole.walk())
+    declared = any(traits(part.estimator).inputs.codes for part in whole.given_the_target())
+    if names_classes:
+        # Inside an ensemble that recodes, labels mean something only once they are codes.
+        params = {"": whole.estimator, **whole.estimator.get_params()}
+        declared |= any(_is_recoded(path, params) for path in names_classes)
     if not classes or labels_are_codes(classes):
         return bool(classes) and declared
     # scikit-learn takes labels such as 0.5 for amounts.
@@ -82,8 +91,28 @@ def needs_codes(whole: Part, dataset: Dataset) -> bool:
     return needed
 
 
+def _is_recoded(path: str, params: Mapping[str, Any]) -> bool:
+    """Whether the parameter is for a model inside an ensemble that makes its own codes."""
+    *outer, owner = holders(path, params)
+    if path.endswith(GRIDS):
+        outer += [part.estimator for part in Part.of(owner).walk()]
+    return any(traits(each).inputs.recodes for each in outer)
+
+
+def _named(name: str, value: Any) -> list[Any]:
+    """The classes that a parameter names."""
+    found: list[Any] = []
+
+    def note(_: str, named: list[Any]) -> list[Any]:
+        found.extend(named)
+        return named
+
+    _renamed(name, value, note)
+    return found
+
+
 def _renamed(path: str, value: Any, rename: Rename) -> Any:
-    """The value itself if it names no class, else a copy with other names."""
+    """The value, with other names for the classes in it."""
     name = path.rpartition("__")[2]
     if name in ("class_weight", "sampling_strategy") and isinstance(value, Mapping):
         pairs = zip(rename(name, list(value)), value.values(), strict=True)
@@ -129,7 +158,7 @@ def _as_labels(dataset: Dataset, strict: bool, name: str, named: list[Any]) -> l
 
 
 def _scorers(whole: Part) -> Iterator[Any]:
-    for name, value in whole.all_params():
+    for name, value in (pair for part in whole.given_the_target() for pair in part.params):
         if name == "scoring" and isinstance(value, Mapping):
             yield from value.values()
         elif name == "scoring" and value is not None:

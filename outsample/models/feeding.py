@@ -69,14 +69,18 @@ def built_in_feed(
 
 
 def own_feeds(
-    whole: Part, preprocess: bool | None, dataset: Dataset, table: FeatureTable
+    whole: Part,
+    names_classes: tuple[str, ...],
+    preprocess: bool | None,
+    dataset: Dataset,
+    table: FeatureTable,
 ) -> tuple[Feed, ...]:
     """How to feed a user's estimator, then what to try if unknown code in it refuses that."""
     if preprocess is None:
         encodings = _encodings(whole, table)
     else:
         encodings = ["one_hot" if preprocess else "raw"]
-    targets: list[Target] = ["codes" if needs_codes(whole, dataset) else "labels"]
+    targets: list[Target] = ["codes" if needs_codes(whole, names_classes, dataset) else "labels"]
     if not whole.holds_unknown_code:
         return (Feed(encodings[0], targets[0]),)
     if dataset.origin and "raw" in encodings:

@@ -5,13 +5,13 @@ would train on the future. Inner folds are replaced by ones that do not, and ear
 takes no splits, is switched off.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from outsample.core.arrays import Array, Ints
 from outsample.core.errors import InputError
+from outsample.models.parts import holders
 from outsample.models.traits import traits
 from outsample.splits.rolling import Extent, rolling_block
 
@@ -27,7 +27,7 @@ def own_splitting(estimator: Any, rows: int, ordered: bool) -> list[str]:
         own_name = name.rpartition("__")[2]
         if own_name not in ("cv", *OFF):
             continue
-        *outer, owner = _holders(name, params)
+        *outer, owner = holders(name, params)
         if own_name == "cv":
             splits = (
                 (isinstance(value, int | float | None) or hasattr(value, "get_n_splits"))
@@ -51,7 +51,7 @@ def splitters_in_time(estimator: Any) -> dict[str, Any]:
     return {
         name: value
         for name, value in params.items()
-        if traits(value).in_time_order and all(map(_passes_rows, _holders(name, params)[:-1]))
+        if traits(value).in_time_order and all(map(_passes_rows, holders(name, params)[:-1]))
     }
 
 
@@ -68,12 +68,6 @@ def with_gap(splitter: Any, time: Array, gap: Extent) -> list[tuple[Ints, Ints]]
     if not pairs:
         raise InputError("the gap leaves the estimator's own cv no rows to train on. Shorten it.")
     return pairs
-
-
-def _holders(name: str, params: Mapping[str, Any]) -> list[Any]:
-    """The estimators that hold a parameter, from the outermost to its owner."""
-    path = name.split("__")[:-1]
-    return [params.get("__".join(path[:depth])) for depth in range(len(path) + 1)]
 
 
 def _passes_rows(estimator: Any) -> bool:

@@ -102,7 +102,7 @@ def build_model(
         if kind:
             feeds: tuple[Feed, ...] = (built_in_feed(ready, kind.encoding, asked, params, table),)
         else:
-            feeds = own_feeds(Part.of(ready), asked, dataset, table)
+            feeds = own_feeds(Part.of(ready), names_classes, asked, dataset, table)
         preprocess = feeds[0].encoding == "one_hot"
         if sparse.issparse(dataset.X):
             takes_sparse = tags.sparse
@@ -209,7 +209,7 @@ def _configure(
             **{prefix + name: clone(value, safe=False) for name, value in params.items()}
         )
         current = estimator.get_params()
-        labelled = with_labels(current, dataset, strict=built_in)
+        labelled = with_labels({"": estimator, **current}, dataset, strict=built_in)
         estimator.set_params(**_seeds(current, seed), **labelled)
         for part in (estimator, *current.values()):
             if isinstance(part, BaseEstimator) and hasattr(part, "_parameter_constraints"):

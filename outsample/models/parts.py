@@ -29,6 +29,13 @@ class Part:
         for _, child in self.children:
             yield from child.walk()
 
+    def given_the_target(self) -> Iterator["Part"]:
+        """The parts that see the labels or codes that the whole estimator is given."""
+        yield self
+        if not traits(self.estimator).inputs.recodes:
+            for _, child in self.children:
+                yield from child.given_the_target()
+
     def all_params(self) -> Iterator[tuple[str, Any]]:
         for part in self.walk():
             yield from part.params
@@ -71,6 +78,15 @@ class Part:
             or (name in ("is_unbalance", "auto_class_weights") and value)
             for name, value in self.all_params()
         )
+
+
+def holders(path: str, params: Mapping[str, Any]) -> list[Any]:
+    """The estimators that hold a parameter, from the outermost to its owner.
+
+    `params` are those of `get_params`, and the whole estimator under "".
+    """
+    steps = path.split("__")[:-1]
+    return [params.get("__".join(steps[:depth])) for depth in range(len(steps) + 1)]
 
 
 def offers(estimator: Any, method: str) -> bool:

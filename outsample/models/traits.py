@@ -38,6 +38,7 @@ class Inputs:
     bad_in_names: str = ""  # characters that it refuses in a column's name
     by_column: tuple[str, ...] = ()  # parameters that name columns, by position or name
     codes: bool = False  # whether its classes must be 0 to K - 1, all present
+    recodes: bool = False  # whether it gives the models inside it codes of its own
     # The parameters that it needs when a training set has only two of more classes.
     on_two_classes: Callable[[Any], dict[str, Any]] | None = None
     frozen: bool = False  # whether it wraps a model that is never refitted
@@ -111,6 +112,7 @@ _LIGHTGBM = Inputs(
         "monotonic_cst",
     ),
 )
+_RECODES = Inputs(recodes=True)
 _DISTANCES = Inputs(by_column=("metric_params",))
 _VOTING_TREES = Traits(_TREES, most_probable=True, votes=True)
 _LINEAR_CLASSIFIER = Traits(sigmoid=True, most_probable=True, stable=True)
@@ -159,13 +161,14 @@ TRAITS: dict[str, Traits] = {
     "sklearn.Pipeline": Traits(_RAW, passes_rows=True),
     "sklearn.FrozenEstimator": Traits(Inputs("raw", frozen=True)),
     "sklearn.FixedThresholdClassifier": Traits(passes_rows=True),
-    "sklearn.OneVsRestClassifier": Traits(passes_rows=True),
+    "sklearn.OneVsRestClassifier": Traits(_RECODES, passes_rows=True),
     "sklearn.TransformedTargetRegressor": Traits(passes_rows=True),
-    "sklearn.VotingClassifier": Traits(passes_rows=True),
+    "sklearn.VotingClassifier": Traits(_RECODES, passes_rows=True),
     "sklearn.VotingRegressor": Traits(passes_rows=True),
-    "sklearn.StackingClassifier": Traits(needs_partition=True),
+    "sklearn.StackingClassifier": Traits(_RECODES, needs_partition=True),
     "sklearn.StackingRegressor": Traits(needs_partition=True),
-    "sklearn.OneVsOneClassifier": Traits(_NUMBERS),
+    "sklearn.BaggingClassifier": Traits(Inputs("numbers", recodes=True)),
+    "sklearn.OneVsOneClassifier": Traits(Inputs("numbers", recodes=True)),
     "sklearn.RFE": Traits(_NUMBERS),
     # Transformers and splitters
     "sklearn.ColumnTransformer": Traits(passes_rows=True),

@@ -11,6 +11,7 @@ from imblearn.under_sampling import RandomUnderSampler
 from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, make_scorer, recall_score
@@ -19,8 +20,7 @@ from sklearn.svm import LinearSVC
 from xgboost import XGBClassifier
 
 from outsample import InputError, evaluate
-from outsample.fitting.final import fit_all
-from tests.evaluations import messages, plan_of
+from tests.evaluations import fit_all, messages, plan_of
 from tests.peers import assert_as_cross_validate
 
 rng = np.random.default_rng(0)
@@ -38,6 +38,10 @@ def logistic(**params):
 def sampling(strategy):
     sampler = RandomUnderSampler(sampling_strategy=strategy, random_state=0)
     return make_pipeline(sampler, LogisticRegression())
+
+
+def vote(model):
+    return VotingClassifier([("only", model)], voting="soft")
 
 
 def missed_illness(y, predicted):
@@ -65,6 +69,13 @@ ON_LABELS = {
     "balanced bagging": (BalancedBaggingClassifier(n_estimators=3, random_state=0), WORDS),
     "frozen": (FrozenEstimator(LogisticRegression().fit(X * 3, WORDS)), WORDS),
     "swapped model": (search(None, {"logisticregression": [LinearSVC()]}), WORDS),
+    "vote of xgboost": (vote(XGBoost(scale_pos_weight=4)), WORDS),
+    "codes in a vote": (vote(logistic(class_weight={0: 1, 1: 5})), EVENT + 1),
+    "codes in a bag": (BaggingClassifier(logistic(class_weight={0: 5}), 2, random_state=0), WORDS),
+    "codes in a grid of votes": (
+        GridSearchCV(vote(logistic()), {"only__logisticregression__class_weight": [{0: 5}]}, cv=2),
+        WORDS,
+    ),
     "own cost": (search(make_scorer(missed_illness)), WORDS),
     "pos_label": (search(make_scorer(recall_score, pos_label="ill")), WORDS),
     "recall of 1 and 2": (search("recall"), EVENT + 1),
@@ -131,6 +142,11 @@ def test_a_label_named_beside_xgboost_follows_its_class():
         return make_pipeline(sampler, XGBoost())
 
     assert_as_cross_validate(model("well"), X, WORDS, "log_loss", peer=model(0), peer_y=EVENT)
+
+
+def test_a_label_named_inside_a_vote_follows_its_class():
+    model, peer = (vote(logistic(class_weight={name: 5})) for name in ("ill", 1))
+    assert_as_cross_validate(model, X, WORDS, "log_loss", peer=peer, peer_y=EVENT)
 
 
 def test_a_scorer_of_labels_around_xgboost_is_refused():

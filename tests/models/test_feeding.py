@@ -18,8 +18,7 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from outsample import InputError, evaluate
-from outsample.fitting.final import fit_all
-from tests.evaluations import messages, plan_of
+from tests.evaluations import fit_all, messages, plan_of
 from tests.peers import assert_as_cross_validate, behind_preprocessing
 
 rng = np.random.default_rng(0)

@@ -6,8 +6,7 @@ import pytest
 from sklearn.metrics import get_scorer
 
 from outsample import InputError, evaluate
-from outsample.fitting.final import fit_all
-from tests.evaluations import per_split, plan_of
+from tests.evaluations import fit_all, per_split, plan_of
 
 rng = np.random.default_rng(0)
 TABLE = pd.DataFrame({"day": np.repeat(range(12), 3), "meter": ["a", "b", "c"] * 12})
