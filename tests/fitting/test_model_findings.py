@@ -9,13 +9,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.preprocessing import StandardScaler
 
+from outsample.fitting.model_findings import model_findings
 from tests.evaluations import plan_of
 
 X, Y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 2
 
 
 def codes(model, method="kfold"):
-    return {finding.code for finding in plan_of(X, Y, models={"m": model}, methods=method).findings}
+    return {
+        each.code for each in model_findings(plan_of(X, Y, models={"m": model}, methods=method))
+    }
 
 
 @pytest.mark.parametrize(
