@@ -42,7 +42,7 @@ class PastRun:
     digest: str
     rows: int
     data_changed: bool  # since the run before
-    gate: str | None  # "passed" or "failed"
+    gate: str | None  # "passed", "failed" or "not checked"
     estimates: list[Estimate]  # in the order of its leaderboard
 
 
@@ -74,8 +74,8 @@ def history_blocks(experiment: str, runs: Sequence[PastRun]) -> list[Block]:
         notes = []
         if run.data_changed:
             notes.append("data changed")
-        if run.gate == "failed":
-            notes.append("gate failed")
+        if run.gate not in (None, "passed"):
+            notes.append(f"gate {run.gate}")
         model = best.model if best else ""
         rows.append([_when(run), short_id(run.run_id), model, number, "; ".join(notes)])
     blocks: list[Block] = [

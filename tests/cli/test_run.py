@@ -130,7 +130,9 @@ def test_the_stored_splits_file_replays_the_run_without_tracking(first_run, outs
         (["gated.yaml"], "gate.model"),
     ],
 )
-def test_bad_input_gets_one_line_and_no_store(outsample, arguments, cause):
+def test_bad_input_gets_one_line_and_no_store(outsample, team_prefect, arguments, cause):
+    if arguments != ["gated.yaml"]:  # one case shows that our own server ends too
+        outsample.env |= team_prefect
     config = make_project(outsample.folder)
     outsample.write("gated.yaml", config | {"gate": {"model": "other", "at_least": 0.5}})
     done = outsample("run", *arguments)

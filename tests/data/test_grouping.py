@@ -68,7 +68,9 @@ def test_no_split_parts_an_id_and_the_first_lines_say_so():
     table = herd()
     plan = planned(table, test=0.2)
     assert "tag is an id that recurs" in what_was_read(describe_plan(plan).data)
-    assert set(table.tag[plan.test.train(0)]).isdisjoint(table.tag[plan.test.test(0)])
+    assert set(table.tag[plan.test.splits.first.train(0)]).isdisjoint(
+        table.tag[plan.test.splits.first.tested]
+    )
     tags = table.tag.to_numpy()[plan.dataset.rows]
     for train, test in plan.methods["kfold"].splits:
         assert set(tags[train]).isdisjoint(tags[test])
@@ -177,7 +179,7 @@ def test_a_test_file_may_hold_known_ids_and_a_finding_counts_them(tmp_path):
     table = herd()
     dataset = loaded_with_test_file(tmp_path, table[:250], table[250:])
     config = Config.parse({"data": {"target": "y"}, "models": "ridge"})
-    assert list(make_plan(dataset, config).test.test(0)) == [*range(250, 300)]
+    assert list(make_plan(dataset, config).test.splits.first.tested) == [*range(250, 300)]
     assert_grouped_by(dataset, table.tag)
     assert found(dataset, "repeated_id")[0].message.startswith("50 of the 50 rows of data.test")
     new = table.tag.isin(TAGS[:10])
@@ -210,5 +212,5 @@ def test_the_config_from_init_and_the_stored_one_group_alike(
     (tmp_path / "herd.yaml").write_text(capsys.readouterr().out, encoding="utf-8")
     config = read_config(tmp_path / "herd.yaml")
     dataset = load(config)
-    stored = make_plan(dataset, config).about.config
+    stored = describe_plan(make_plan(dataset, config)).config
     assert dataset.group == load(Config.parse({"data": stored["data"]})).group == group

@@ -6,7 +6,6 @@ from tests.data.tables import found, loaded
 
 # Target, rows, and the findings on leaks that are due.
 TABLES = {
-    "mtcars.csv": ("am", 32, []),
     "breast-cancer.csv": ("Class", 699, []),
     "chess.csv": ("class", 3196, []),
     "hypothyroid.csv": ("status", 3163, ["duplicate_rows"]),

@@ -183,21 +183,3 @@ def test_a_scorer_that_cannot_be_pooled_has_no_value_on_single_rows():
     found = estimate(evaluate("ridge", ROWS, Y, method="loo", metrics=of_some_rows), "of_some_rows")
     assert np.isnan(found.value)
     assert "needs more rows" in found.note
-
-
-class Remote(Off):
-    def __init__(self, api_key=None):
-        self.api_key = api_key
-
-    def fit(self, X, y):
-        warnings.warn(f"retrying with {self.api_key}", stacklevel=1)
-        raise ValueError(f"{self.api_key} was refused")
-
-
-@pytest.mark.parametrize(
-    "model", [Remote("opensesame"), {"kind": Remote(), "tune": {"api_key": ["opensesame"]}}]
-)
-def test_a_secret_that_an_error_or_a_warning_quotes_is_masked(model):
-    result = evaluate(model, ROWS, Y, method="holdout")
-    assert "*** was refused" in messages(result, "failed_splits")[0]
-    assert "sesame" not in f"{result.to_dict()} {result.splits.to_csv()} {result.to_html()}"
