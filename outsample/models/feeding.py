@@ -40,7 +40,7 @@ class Fit(NamedTuple):
 
     estimator: Any
     encoding: Encoding
-    seen: Ints  # the training set's classes, in the order of the estimator's own
+    seen: Ints  # the classes that it knows, in its own order
     given: Array  # the label or code that stands for each of the table's classes
     output: Output | None = None  # for the asked rows, if they have been predicted already
 
@@ -119,35 +119,25 @@ def _in_place(models: list[Any], parameter: str, table: FeatureTable) -> Encodin
 
 
 def _encodings(whole: Part, table: FeatureTable) -> list[Encoding]:
-    parts = list(whole.models())
+    """The best one, then any that is worth trying if unknown code refuses it."""
+    parts = [part for part in whole.models() if traits(part.estimator).inputs.table != "nothing"]
     models = [part.estimator for part in parts]
     # A search or an ensemble takes what the models inside it take.
     leaves = [part.estimator for part in parts if not part.inner_models()]
     takes = {traits(model).inputs.table for model in models}
-    if "raw" in takes or any(input_tags(leaf).positive_only for leaf in leaves):
+    if not models or "raw" in takes or any(input_tags(leaf).positive_only for leaf in leaves):
         return ["raw"]
-    if "unknown" in {traits(leaf).inputs.table for leaf in leaves}:
-        return ["raw", "one_hot"]
     if parameter := _by_column(models, whole.all_params()):
-        return [_in_place(models, parameter, table)]
-    if "unknown" in takes and _names_a_column(whole, table):
+        return ["raw" if "unknown" in takes else _in_place(models, parameter, table)]
+    if "unknown" in takes:
         return ["raw", "one_hot"]
-    if all(traits(leaf).inputs.table == "one_hot" for leaf in leaves):
+    if any(traits(leaf).inputs.table == "one_hot" for leaf in leaves):
         return ["one_hot", "raw"]
     readers = [m for m in models if traits(m).inputs.table == "numbers"] + leaves
     if not all(_takes_as_it_is(reader, table) for reader in readers):
         return ["one_hot", "raw"]
     native = all(traits(reader).inputs.table == "native" for reader in readers)
     return ["native" if native else "raw", "one_hot"]
-
-
-def _names_a_column(whole: Part, table: FeatureTable) -> bool:
-    names = set(table.X.columns) if isinstance(table.X, pd.DataFrame) else set()
-    return any(
-        isinstance(each, str) and each in names
-        for _, value in whole.all_params()
-        for each in (value if isinstance(value, list | tuple | dict) else [value])
-    )
 
 
 def _takes_as_it_is(model: Any, table: FeatureTable) -> bool:

@@ -33,7 +33,8 @@ def import_estimator(path: str, folder: Path) -> Any:
         raise InputError(f'"{path}" is not an import path. Write package.Class or module:object.')
     module_name, name = match.groups()
     parts = module_name.split(".")
-    # Importing runs a module, and some of these act when run. None holds an estimator.
+    # Importing runs a module. Some standard and __main__ modules act when run, and none of them
+    # holds an estimator.
     harmless = parts[0] not in sys.stdlib_module_names and "__main__" not in parts[1:]
     module = _import(module_name, folder.resolve()) if harmless else None
     if module and not hasattr(module, name):

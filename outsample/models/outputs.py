@@ -85,7 +85,7 @@ def read(
         value = seen[np.asarray(own).argmax(axis=1)]
     else:
         predicted = np.asarray(estimator.predict(X)).reshape(rows)
-        value = _classes_of(predicted, np.arange(classes) if given is None else given)
+        value = classes_of(predicted, np.arange(classes) if given is None else given)
     decision = None
     if score:
         decision = in_class_order(np.asarray(estimator.decision_function(X), float), seen).reshape(
@@ -94,7 +94,8 @@ def read(
     return Output(value, aligned, decision)
 
 
-def _classes_of(predicted: Array, given: Array) -> Ints:
+def classes_of(predicted: Array, given: Array) -> Ints:
+    """From the labels or codes that an estimator uses to the table's classes."""
     matches = predicted[:, None] == given
     if not matches.any(axis=1).all():
         raise ValueError("the model predicted something that is not a class")

@@ -30,7 +30,7 @@ def level_cap(rows: int, levels: Sequence[int]) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """What one training set teaches."""
+    """Means, scales and levels learned from one training set."""
 
     observed: Bools  # number columns that are wholly missing in training are dropped
     fill: Floats
@@ -120,7 +120,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self.adopt(X, columns, learn(columns.encode(X)))
 
     def adopt(self, X: Features, columns: Columns, scaling: Scaling | SparseScaling) -> Self:
-        """Take over what has been learned already."""
+        """Use a scaling that has been learned from X already, instead of fitting again."""
         self.names_ = list(X.columns) if isinstance(X, pd.DataFrame) else None
         self.columns_, self.scaling_ = columns, scaling
         return self

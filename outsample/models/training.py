@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from outsample.models.feeding import Encoding, Feed, Fit, Target
 from outsample.models.fitted import FittedModel
 from outsample.models.inner import OFF, splitters_in_time, with_gap
 from outsample.models.model import Model
-from outsample.models.outputs import Output, read, unchecked
+from outsample.models.outputs import Output, classes_of, read, unchecked
 from outsample.models.panel import group_reader
 from outsample.models.parts import Part
 from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
@@ -50,10 +50,8 @@ class Training:
     def features(self, model: Model) -> tuple[Features, Features]:
         """Those of the training rows and of the asked rows."""
         if not model.preprocess:
-            encoding = model.feeds[0].encoding
-            return self._encode(model, encoding, self.rows), self._encode(
-                model, encoding, self.asked
-            )
+            encode = partial(self._encode, model, model.feeds[0].encoding)
+            return encode(self.rows), encode(self.asked)
         if model.takes_sparse not in self._matrices:
             self._matrices[model.takes_sparse] = (
                 self._encode(model, "one_hot", self.rows),
@@ -94,9 +92,8 @@ class Training:
         estimator = deepcopy(model.estimator)
         y, seen, given = self._target(feed.target)
         if feed.target == "series":
-            y = pd.Series(
-                y, X.index if isinstance(X, pd.DataFrame) else None, name=self.dataset.target
-            )
+            index = X.index if isinstance(X, pd.DataFrame) else None
+            y = pd.Series(y, index, name=self.dataset.target)
         elif feed.target != "labels" and model.names_classes:
             params = estimator.get_params()
             naming = {name: params[name] for name in model.names_classes}
@@ -112,6 +109,8 @@ class Training:
         with config_context(assume_finite=finite or None, skip_parameter_validation=True):
             X, options = unchecked(estimator, X) if finite else (X, {})
             estimator.fit(X, y, **options)
+        if not model.built_in and len(seen) and hasattr(estimator, "classes_"):
+            seen = classes_of(np.asarray(estimator.classes_), given)
         return Fit(estimator, feed.encoding, seen, given)
 
     def _target(self, target: Target) -> tuple[Array, Ints, Array]:
@@ -125,9 +124,7 @@ class Training:
             order = np.argsort(by_class)
             seen = order[present[order]]
         else:
-            order = (
-                np.array(code_order(self.dataset)) if target == "codes" else np.arange(len(classes))
-            )
+            order = np.array(code_order(self.dataset) if target == "codes" else range(len(classes)))
             seen = order[present[order]]
             by_class = np.full(len(classes), -1)
             by_class[seen] = np.arange(len(seen))

@@ -10,9 +10,9 @@ from functools import lru_cache
 from typing import Any, Literal
 
 # one_hot: scaled numbers and one-hot categories. numbers: unscaled numbers. native: unscaled
-# numbers and pandas categories. raw: any table. group: each row's group. unknown: code that only
-# a fit can tell us about.
-Takes = Literal["one_hot", "numbers", "native", "raw", "group", "unknown"]
+# numbers and pandas categories. raw: the table untouched. group: each row's group. nothing: it
+# reads no column. unknown: only a fit can tell.
+Takes = Literal["one_hot", "numbers", "native", "raw", "group", "nothing", "unknown"]
 ShortcutName = Literal[
     "baseline",
     "least_squares",
@@ -76,6 +76,7 @@ def _xgboost_on_two_classes(estimator: Any) -> dict[str, Any]:
     return {"objective": "binary:logistic", "num_class": None}
 
 
+_NOTHING = Inputs("nothing")
 _RAW = Inputs("raw")
 _NUMBERS = Inputs("numbers")
 _TREES = Inputs("numbers", by_column=("monotonic_cst",))
@@ -121,9 +122,9 @@ _GRADIENT_BOOSTING = Traits(_NUMBERS, stops_early="n_iter_no_change")
 
 TRAITS: dict[str, Traits] = {
     "sklearn.DummyClassifier": Traits(
-        _RAW, stable=True, shortcut="baseline", free=("random_state",)
+        _NOTHING, stable=True, shortcut="baseline", free=("random_state",)
     ),
-    "sklearn.DummyRegressor": Traits(_RAW, stable=True, shortcut="baseline"),
+    "sklearn.DummyRegressor": Traits(_NOTHING, stable=True, shortcut="baseline"),
     "outsample.LastValueByGroup": Traits(Inputs("group")),
     "sklearn.LinearRegression": Traits(
         stable=True, shortcut="least_squares", free=("copy_X", "n_jobs")

@@ -108,6 +108,30 @@ class Counting(ClassifierMixin, BaseEstimator):
         return (X[:, 0] > self.cut_).astype(int)
 
 
+class Backwards(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.model_ = LogisticRegression().fit(X, y)
+        self.classes_ = self.model_.classes_[::-1]
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+    def predict_proba(self, X):
+        return self.model_.predict_proba(X)[:, ::-1]
+
+
+def test_probabilities_are_read_in_the_order_of_the_estimators_classes():
+    assert_as_cross_validate(Backwards(), X, WORDS, "log_loss", peer=LogisticRegression())
+
+
+def test_a_code_is_not_mistaken_for_the_label_one():
+    rows = np.arange(150)
+    method = [(rows[rows != i], [i]) for i in np.argsort(X[:, 0])[[0, -1]]]
+    result = evaluate(Counting(), X, EVENT + 1, method=method, metrics="accuracy", n_jobs=1)
+    assert list(result.predictions["predicted"]) == [1, 2]
+
+
 ON_CODES = {
     "xgboost": XGBoost(scale_pos_weight=4),
     "xgboost in a grid": search("recall", {"logisticregression": [XGBoost(scale_pos_weight=4)]}),

@@ -9,6 +9,7 @@ from lightgbm import LGBMRegressor
 from scipy import sparse
 from sklearn import ensemble
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, MultinomialNB
@@ -89,6 +90,10 @@ def test_text_and_dates_are_converted_in_their_places(model):
 PREPROCESSED = {
     "scale": (SVR(), CODED),
     "search": (GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [3, 9]}, cv=2), GAPS),
+    "ensemble": (
+        ensemble.VotingRegressor([("a", SVR()), ("b", Tree()), ("c", DummyRegressor())]),
+        CODED,
+    ),
     "text": (Tree(), TEXT),
     "gaps": (ensemble.AdaBoostRegressor(Tree(), n_estimators=3, random_state=0), GAPS),
     "categories off": (XGBoost(enable_categorical=False), TEXT),
