@@ -27,7 +27,9 @@ def rows(repeats=3):
     telemetry.switch_off()
     with TemporaryDirectory() as folder:
         Path(folder, "mtcars.yaml").write_text(json.dumps(MTCARS).replace("Infinity", ".inf"))
-        run = python_module("outsample.cli", "run", "--json")
+        run = python_module(
+            "outsample.cli", "run", "--json", "--refit"
+        )  # or later turns would fit nothing
         peer = [sys.executable, Path(__file__).with_name("peer_flows.py")]
         commands = {
             "ours": [*run, "mtcars.yaml"],

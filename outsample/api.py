@@ -35,11 +35,11 @@ def evaluate(
     """Estimate how well each model will do on new data, and compare them.
 
     Args:
-        models: A kind, a definition or an estimator; or a list of them, or a dict by label.
+        models: A kind, a definition or an estimator; or a list of them, or a dict by name.
         X: A DataFrame, an array or a sparse matrix. Every row and column is used.
         y: The labels or numbers to predict.
         method: A kind, a definition, a scikit-learn splitter or (train, test) index pairs; or a
-            list of them, or a dict by label. By default kfold, or rolling if `time` is given.
+            list of them, or a dict by name. By default kfold, or rolling if `time` is given.
         metrics: Names or scikit-learn scorers. The first ranks and tunes the models.
         groups: A value per row. Rows with one value never straddle a split.
         time: A date or number per row. Training rows always precede test rows.
@@ -54,6 +54,8 @@ def evaluate(
     """
     if task not in (None, *get_args(Task)):
         raise InputError(f'unknown task "{task}". {suggest(task, get_args(Task))}')
+    if groups is False:  # as `group: false` in a config
+        groups = None
     if type(method) is LeaveOneOut and groups is None:
         method = "loo"  # its splits need not be listed
     settings = Settings.parse(

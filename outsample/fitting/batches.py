@@ -59,7 +59,7 @@ def cut_batches(space: Workspace, model: Model, repeats: range, extra: bool) -> 
             bounds = [start, int(starts[repeat])]
         for first, stop in pairwise(bounds):
             fits = (stop - first) * model.fits
-            yield Batch(model.name, method.name, extra, first, stop, fits, len(splits) == 1)
+            yield Batch(model.name, method.name, extra, first, stop, fits, method.alone)
 
 
 def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> Callable[[int], int]:

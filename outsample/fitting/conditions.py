@@ -59,33 +59,42 @@ def _blas_limit(threads: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def _process_settings() -> Iterator[None]:
-    """Warnings are noted, not printed; a crash shows the estimator's stack."""
-    # scikit-learn limits BLAS by itself in places, and two threads that do so can leave it at 1.
-    with warnings.catch_warnings(action="always"), _blas_limit(None), ExitStack() as stack:
+def _warnings_noted() -> Iterator[None]:
+    with warnings.catch_warnings(action="always"):
         for for_developers in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
             warnings.simplefilter("ignore", for_developers)
         warnings.showwarning = _note
-        if sys.__stderr__ and not faulthandler.is_enabled() and not _thread.crashes_are_named:
+        yield
+
+
+@contextmanager
+def _stack_on_crash() -> Iterator[None]:
+    """A process that crashes cannot name the estimator afterwards, but its stack does."""
+    with ExitStack() as stack:
+        if sys.__stderr__ and not faulthandler.is_enabled():
             faulthandler.enable(2, all_threads=False)
             stack.callback(faulthandler.disable)
         yield
 
 
-_PROCESS = _Shared(_process_settings)
+_WARNINGS_NOTED = _Shared(_warnings_noted)
+_STACK_ON_CRASH = _Shared(_stack_on_crash)
+# scikit-learn limits BLAS by itself in places, and two threads that do so can leave it at 1.
+_BLAS_RESTORED = _Shared(lambda: _blas_limit(None))
 _ONE_BLAS_THREAD = _Shared(lambda: _blas_limit(1))
 
 
 @contextmanager
 def fitting_conditions(
-    sklearn_config: Mapping[str, Any], alone: bool, crashes_are_named: bool
+    sklearn_config: Mapping[str, Any], alone: bool, in_worker: bool = False
 ) -> Iterator[None]:
     """One thread to a fit, unless it is alone: sums and ties vary with the number of threads."""
-    _thread.crashes_are_named = crashes_are_named
-    with _PROCESS, config_context(**sklearn_config), ExitStack() as limits:
+    with _WARNINGS_NOTED, _BLAS_RESTORED, config_context(**sklearn_config), ExitStack() as more:
+        if not in_worker:
+            more.enter_context(_STACK_ON_CRASH)
         if not alone:
-            limits.enter_context(_ONE_BLAS_THREAD)
-            limits.enter_context(_pools("openmp").limit(limits=1))  # this one is per thread
+            more.enter_context(_ONE_BLAS_THREAD)
+            more.enter_context(_pools("openmp").limit(limits=1))  # this one is per thread
         yield
 
 

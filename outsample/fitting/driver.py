@@ -11,6 +11,7 @@ from outsample.core.errors import RunError
 from outsample.core.finding import Finding
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.batches import Batch, cut_batches
+from outsample.fitting.conditions import fitting_conditions
 from outsample.fitting.executors import Executor, LocalExecutor
 from outsample.fitting.fit import Fitter, Record
 from outsample.fitting.plan import MethodPlan, Plan
@@ -78,11 +79,13 @@ class Driver:
         """The plan's repeats are an upper bound. Each result covers those that ran."""
         space = self._fitter.workspace(method.name)
         results = {name: Accumulator(space, self.plan.models[name]) for name in models}
-        while batches := self._next_round(results, policy(results)):
-            for scored in self._run(batches):
-                results[scored.batch.model].add(scored)
-                if self._on_batch:
-                    self._on_batch(scored, self.counts.made + self.counts.reused)
+        # Each batch asks for these conditions, which costs little while they are held already.
+        with fitting_conditions(self.plan.sklearn_config, method.alone):
+            while batches := self._next_round(results, policy(results)):
+                for scored in self._run(batches):
+                    results[scored.batch.model].add(scored)
+                    if self._on_batch:
+                        self._on_batch(scored, self.counts.made + self.counts.reused)
         for result in results.values():
             result.close()
         return list(results.values())

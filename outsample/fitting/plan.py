@@ -47,6 +47,11 @@ class MethodPlan:
         """In time, what lies between training and test rows. Inner folds keep it too."""
         return getattr(self.config, "gap", 0)
 
+    @property
+    def alone(self) -> bool:
+        """Whether it takes one fit for each model, which may then use every core."""
+        return len(self.splits) == 1 and self.extra is None
+
     def fits(self, model: Model) -> int:
         """Fits of all kinds, those that a shortcut stands in for included."""
         return (len(self.splits) + len(self.extra or ())) * model.fits

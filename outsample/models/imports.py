@@ -58,7 +58,7 @@ def _import(name: str, folder: Path) -> ModuleType:
     invalidate_caches()
     try:
         module = import_module(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(
             f"cannot import {name} ({one_line(error)}). "
             "Install it, or put a working module beside the config."

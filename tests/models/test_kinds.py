@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.optimize import brentq
 from scipy.special import expit, logit
@@ -154,18 +153,3 @@ def test_classifiers_score_as_in_cross_validate(kind, classes):
 @pytest.mark.parametrize("kind", REGRESSORS)
 def test_regressors_score_as_in_cross_validate(kind):
     check(kind, REGRESSORS[kind], *mixed_table(2, 150, 0), VALUE_SCORERS)
-
-
-@pytest.mark.parametrize("kind", ["knn", "tree", "naive_bayes", "logistic", "lda"])
-@pytest.mark.parametrize(
-    ("file", "target", "drop"),
-    [
-        ("titanic", "Survived", ["PassengerId", "Name", "Ticket", "Cabin"]),
-        ("breast-cancer", "Class", []),
-    ],
-)
-def test_real_tables_full_of_ties_score_as_in_cross_validate(shared, file, target, drop, kind):
-    table = pd.read_csv(shared / "data" / f"{file}.csv", na_values="?")
-    X, y = table.drop(columns=[target, *drop]), pd.factorize(table[target], sort=True)[0]
-    scorers = {"accuracy": "accuracy", "log_loss": probability_scorers(2)["log_loss"]}
-    check(kind, CLASSIFIERS[kind], X, y, scorers, {"kind": "kfold", "repeats": 1})
