@@ -16,6 +16,9 @@ from outsample.core.arrays import Array, Bools, Floats
 from outsample.models.encoding import Encoded
 from outsample.models.preprocess import Scaling
 
+# So many rows stay in the processor's cache.
+CHUNK_ROWS = 2_000
+
 
 @dataclass(frozen=True, eq=False)
 class Basis:
@@ -35,14 +38,18 @@ class Basis:
     def of(cls, table: Encoded, y: Array, classes: int) -> "Basis":
         whole = Scaling.learn(table)
         # A column that never varies tells no model anything.
-        varies = np.fmin.reduce(table.numbers, axis=0) < np.fmax.reduce(table.numbers, axis=0)
-        has_gaps = np.isnan(table.numbers).any(axis=0)
+        varies = _varies(table.numbers[:100])
+        varies[~varies] = _varies(table.numbers[:, ~varies])
+        has_gaps = np.isnan(np.einsum("ip->p", table.numbers))
         order = np.r_[np.flatnonzero(varies & has_gaps), np.flatnonzero(varies & ~has_gaps)]
         flags, levels = np.count_nonzero(varies & has_gaps), 1 + len(order)
         width, numbers, gaps = levels + int(table.starts[-1]), slice(1, levels), slice(1, 1 + flags)
         matrix = np.zeros((len(y), width + flags))
         matrix[:, 0] = 1
-        matrix[:, numbers] = (table.numbers[:, order] - whole.mean[order]) / whole.scale[order]
+        for start in range(0, len(y), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            centred = table.numbers[rows, order] - whole.mean[order]
+            matrix[rows, numbers] = centred / whole.scale[order]
         matrix[:, width:] = missing = np.isnan(matrix[:, gaps])
         matrix[:, gaps][missing] = 0
         np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
@@ -54,6 +61,15 @@ class Basis:
     def powers(self) -> tuple[Floats, Floats]:
         """The matrix beside its numbers' squares, and their totals."""
         return _with_total(np.hstack([self.matrix, self.matrix[:, self.numbers] ** 2]))
+
+    def sum_powers(self, rows: Floats) -> Floats:
+        """The totals of `powers` over some rows of the matrix."""
+        squares = np.einsum("ip,ip->p", rows, rows)[self.numbers]
+        return np.concatenate([np.einsum("ip->p", rows), squares])
+
+    @cached_property
+    def power_totals(self) -> Floats:
+        return self.sum_powers(self.matrix)
 
     @cached_property
     def products(self) -> tuple[Floats, Floats]:
@@ -107,6 +123,10 @@ class Basis:
         projector = np.zeros((self.width, self.width))
         projector[np.ix_(whole, whole)] = null.T @ null
         return projector
+
+
+def _varies(numbers: Floats) -> Bools:
+    return np.asarray(np.fmin.reduce(numbers, axis=0) < np.fmax.reduce(numbers, axis=0))
 
 
 def _with_total(values: Floats) -> tuple[Floats, Floats]:

@@ -13,8 +13,8 @@ def least_squares(sets: SufficientStatistics, estimator: Any, scaled: bool) -> S
     systems = sets.gram / sets.size[:, :, None]
     worst = 1e8
     if alpha:
-        diagonal = np.arange(basis.width)
-        systems[:, diagonal, diagonal] += sets.penalty(alpha, scaled) / sets.size
+        diagonals = systems.reshape(len(systems), -1)[:, :: basis.width + 1]
+        diagonals += sets.penalty(alpha, scaled) / sets.size
     else:
         systems += basis.redundancy
         # LinearRegression drops directions whose singular value is under 1e-6 of the largest.

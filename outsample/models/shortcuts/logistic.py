@@ -121,8 +121,9 @@ class _Losses:
             size, before = _dot(residual, guess), size
             direction = guess + np.where(going, size / before, 0)[:, None] * direction
         error = np.maximum(np.sqrt(np.abs(size) / first), FORCING[0] / 10)
-        # Near the optimum the Hessian hardly moves, so a new preconditioner would be no better.
-        good = steps <= 2 or reach.max() < 0.03
+        # A new preconditioner costs about this many steps, and near the optimum is no better.
+        price = max(2, basis.width / (3 * len(reach)))
+        good = steps <= price or reach.max() < 0.03
         return step * reach[:, None], error, inverse if good else None
 
     def _average_inverse(self, curvature: Array, matrix: Array) -> Floats:

@@ -51,9 +51,10 @@ class Solver:
             else:
                 top = np.partition(proba, -2, axis=1)
                 clear = top[:, -1] - top[:, -2] > TOO_CLOSE
-            solved.safe[self.asked.owner[~clear]] = False
-            solved.safe[~clearly_ordered(self._statistics, solved.scores)] = False
-        return solved
+            safe = solved.safe & clearly_ordered(self._statistics, solved.scores)
+        if not clear.all():
+            safe[self.asked.owner[~clear]] = False
+        return solved._replace(safe=safe)
 
 
 def clear_of(threshold: float, proba: Floats) -> Bools:

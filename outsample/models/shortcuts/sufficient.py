@@ -1,7 +1,7 @@
 """The training sets of a block, in terms of the basis. Arrays have one row per split."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -74,6 +74,7 @@ class SufficientStatistics:
     basis: Basis
     block: SplitBlock
     asked: SplitBlock  # its test rows are the ones to predict
+    _unit_penalties: dict[bool, Floats] = field(default_factory=dict)
 
     @cached_property
     def size(self) -> Floats:
@@ -81,7 +82,13 @@ class SufficientStatistics:
 
     @cached_property
     def _sums(self) -> Floats:
-        return self.block.train_sums(*self.basis.powers)
+        """Splits x the basis's powers, summed over each training set."""
+        basis, block = self.basis, self.block
+        if block.trains is not None or not self._large_tests:
+            return block.train_sums(*basis.powers)
+        # A long table is spared the copy that holds its squares.
+        parts = (basis.matrix.take(block.test(i), axis=0) for i in range(len(block)))
+        return np.asarray(basis.power_totals - [basis.sum_powers(part) for part in parts])
 
     @cached_property
     def imputation(self) -> Imputation:
@@ -126,6 +133,10 @@ class SufficientStatistics:
         return self.block.train_counts(self.basis.y, self.basis.classes)
 
     @cached_property
+    def _large_tests(self) -> bool:
+        return len(self.block.tested) >= max(LARGE_TEST_SHARE * self.block.n, 100) * len(self.block)
+
+    @cached_property
     def _subtracts(self) -> bool:
         """Whether sums that involve the target are the table's less the held-out rows'.
 
@@ -159,9 +170,10 @@ class SufficientStatistics:
 
     def penalty(self, strength: float, scaled: bool) -> Floats:
         """Splits x features: the L2 penalty on each coefficient. The intercept has none."""
-        penalty = strength * np.maximum(self.units(scaled), 0)
-        penalty[:, 0] = 0
-        return penalty
+        if scaled not in self._unit_penalties:
+            self._unit_penalties[scaled] = np.maximum(self.units(scaled), 0)
+            self._unit_penalties[scaled][:, 0] = 0
+        return strength * self._unit_penalties[scaled]
 
     @cached_property
     def gram(self) -> Floats:
@@ -216,7 +228,12 @@ class SufficientStatistics:
     @cached_property
     def asked_features(self) -> Floats:
         """Asked rows x features, each imputed by its own split."""
-        return self.imputation.take(self.asked.owner).features(self.basis.matrix[self.asked.tested])
+        rows = self.basis.matrix.take(self.asked.tested, axis=0)
+        return self.imputation.take(self.asked.owner).features(rows)
+
+    @cached_property
+    def _features_by_split(self) -> list[Floats]:
+        return np.split(self.asked_features, self.asked.bounds[1:-1])
 
     def look_alike(self, rows: Ints, others: Ints, splits: Ints) -> Bools:
         """Whether each two rows are the same to a split's model, which ignores unseen levels."""
@@ -231,6 +248,9 @@ class SufficientStatistics:
         exactly nothing, and BLAS is not used, because it rounds a row by its position.
         """
         coefficients = np.ascontiguousarray(coefficients * self.seen)
+        if self.asked is self.block and self._large_tests:
+            parts = zip(self._features_by_split, coefficients.swapaxes(0, 1), strict=True)
+            return np.concatenate([np.einsum("ip,jp->ji", x, own) for x, own in parts], axis=1)
         if self.asked is self.block:
             own = coefficients.repeat(self.asked.test_sizes, axis=1)
             return np.asarray(np.einsum("ip,jip->ji", self.asked_features, own))

@@ -46,8 +46,10 @@ def _doubtful(
     """The splits that own two scores which nearly meet, though the model can tell them apart."""
     ascending = np.sort(score)
     gaps = ascending[1:] - ascending[:-1]
-    near = min(NEAR, chance / (1 + np.count_nonzero(gaps > 0)) ** 2)
-    close = np.flatnonzero(gaps <= near)
+    close = (gaps <= NEAR).nonzero()[0]
+    if len(close):
+        near = min(NEAR, chance / (1 + np.count_nonzero(gaps > 0)) ** 2)
+        close = close[gaps[close] <= near]
     if not len(close):
         return close
     order = np.argsort(score)
