@@ -120,12 +120,12 @@ class SplitBlock:
             held_out = np.add.reduceat(held_out, self.bounds[:-1])
         return total - held_out
 
-    def test_counts(self, labels: Ints, classes: int) -> Ints:
-        """Splits x classes: how many test rows have each label."""
-        cells = self.owner * classes + labels[self.tested]
+    def test_counts(self, y: Ints, classes: int) -> Ints:
+        """Splits x classes: how many test rows are of each class."""
+        cells = self.owner * classes + y[self.tested]
         return np.bincount(cells, minlength=len(self) * classes).reshape(-1, classes)
 
-    def train_counts(self, labels: Ints, classes: int) -> Ints:
+    def train_counts(self, y: Ints, classes: int) -> Ints:
         if self.trains is None:
-            return np.bincount(labels, minlength=classes) - self.test_counts(labels, classes)
-        return np.array([np.bincount(labels[rows], minlength=classes) for rows in self.trains])
+            return np.bincount(y, minlength=classes) - self.test_counts(y, classes)
+        return np.array([np.bincount(y[rows], minlength=classes) for rows in self.trains])

@@ -52,19 +52,20 @@ class Layout:
 
     def strata(self, stratify: bool) -> Ints:
         """A number per unit, such that units with close numbers are alike."""
-        labels = self._labels() if stratify else np.zeros(self.n, dtype=np.intp)
+        classes = self._classes_or_bins() if stratify else np.zeros(self.n, dtype=np.intp)
         if self.groups is None:
-            return labels
-        # A group is known by its rarest class, by how much of that it holds, and by its size.
-        # The last two are coarse, so that repeats still differ.
-        rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))[labels]
+            return classes
+        # Groups are ordered by their rarest class, then by its number of rows, then by size.
+        # Both counts are rounded to a power of two, so that repeats still differ.
+        rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))[classes]
         rarest = np.full(self.units, rarity.max())
         np.minimum.at(rarest, self.unit, rarity)
         holds = np.bincount(self.unit, rarity == rarest[self.unit])
         amount, size = np.log2([holds, np.bincount(self.unit)]).astype(np.intp)
         return np.asarray((rarest * 64 - amount) * 64 - size)
 
-    def _labels(self) -> Ints:
+    def _classes_or_bins(self) -> Ints:
+        """Each row's class or, for a numeric target, the quantile bin of its unit's mean."""
         if self.classify:
             return self.y
         means = np.bincount(self.unit, self.y) / np.bincount(self.unit)

@@ -161,7 +161,7 @@ class Predefined(Method):
     kind: str = "predefined"
     column: str | None = None
     splits: Annotated[Any, PlainSerializer(_name_of_splits)] = None
-    keeps_time_order: ClassVar[bool] = True  # or it is refused, once the splits are known
+    keeps_time_order: ClassVar[bool] = True  # splits that break the order are refused when read
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -1,4 +1,4 @@
-"""Splits as a recipe: each repeat is drawn again whenever it is needed."""
+"""A method's splits. To save memory, each repeat is drawn again whenever it is needed."""
 
 import hashlib
 import zlib

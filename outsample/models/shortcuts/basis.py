@@ -16,7 +16,7 @@ from outsample.core.arrays import Array, Bools, Floats
 from outsample.models.encoding import Encoded
 from outsample.models.preprocess import Scaling
 
-# So many rows stay in the processor's cache.
+# The matrix is filled this many rows at a time, so that the work stays in the processor's cache.
 CHUNK_ROWS = 2_000
 
 
@@ -32,12 +32,12 @@ class Basis:
     resolution: Floats  # the variance below which their values are mostly rounding
     y: Array
     classes: int
-    memo: dict[Any, Any] = field(default_factory=dict)
+    memo: dict[Any, Any] = field(default_factory=dict)  # what solvers derive from the table alone
 
     @classmethod
     def of(cls, table: Encoded, y: Array, classes: int) -> "Basis":
         whole = Scaling.learn(table)
-        # A column that never varies tells no model anything.
+        # A column that never varies tells no model anything. The first rows settle most columns.
         varies = _varies(table.numbers[:100])
         varies[~varies] = _varies(table.numbers[:, ~varies])
         has_gaps = np.isnan(np.einsum("ip->p", table.numbers))

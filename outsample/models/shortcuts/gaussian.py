@@ -43,7 +43,8 @@ def lda(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
     means = np.nan_to_num(sets.class_moments[0]).transpose(1, 0, 2)  # splits x classes x features
     priors = sets.class_counts / sets.size
     within = sets.gram / sets.size[:, :, None] - (means * priors[:, :, None]).mT @ means
-    # Within a class the one is constant, and so is the sum of a column's one-hot levels.
+    # The intercept's column has no variance within a class, which would make the system singular.
+    # Nor has the sum of a column's one-hot levels; `redundancy` settles that.
     within[:, 0, 0] = 1
     centre = priors[:, None, :] @ means
     offsets = means - centre
@@ -53,7 +54,8 @@ def lda(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
     intercepts = np.log(priors) - np.diagonal(between, axis1=1, axis2=2) / 2
     coefficients[:, :, 0] += (intercepts - (centre @ solution)[:, 0]).T
 
-    # scikit-learn drops directions in which the class means differ 10,000 times less than at most.
+    # scikit-learn drops a direction in which the class means spread under 1e-4 of their most.
+    # A split with a direction near that limit is refitted.
     safe &= sets.sound
     roots = np.sqrt(priors[:, :, None] * priors[:, None, :])
     spread = np.linalg.eigvalsh(np.where(safe[:, None, None], between * roots, 0))

@@ -25,7 +25,7 @@ GRADIENT_STEPS = 100
 # A penalty below this, per row, no longer makes sure that the optimum is well defined.
 WEAK_PENALTY = 1e-6
 # The error that may be left in a coefficient: of a split, and of the start that all splits share.
-TOLERANCE, START_TOLERANCE = 3e-13, 1e-3
+TOLERANCE, START_TOLERANCE = 1e-13, 1e-3
 # The least and the most that one Newton step's relative error is allowed to be.
 FORCING = (1e-5, 0.1)
 
@@ -182,7 +182,7 @@ def _minimise(
 def _line_search(
     losses: _Losses, start: Floats, step: Floats, gradient: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Halve each step that ends far up the other side of its valley."""
+    """Halve each step that overshoots, so that the loss rises steeply where it ends."""
     descent = _dot(gradient, step)
     gradient, proba = losses.gradient(start - step)
     for _ in range(20):

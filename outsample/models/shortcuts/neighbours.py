@@ -15,7 +15,7 @@ def neighbours(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solv
     weights = sets.block.weights
     distance += np.where(weights > 0, 0, np.inf)[owner]
 
-    # Some rows past the k-th, to see the end of any tie with it.
+    # A few rows past the k-th are looked at too, to see where a tie with it ends.
     looked_at = min(k + 8, distance.shape[1])
     near = np.argpartition(distance, looked_at - 1, axis=1)[:, :looked_at]
     distance = np.take_along_axis(distance, near, axis=1)
@@ -24,7 +24,7 @@ def neighbours(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solv
     copies, y = weights[owner[:, None], near], basis.y[near]
     votes = np.clip(k - (np.cumsum(copies, axis=1) - copies), 0, copies)
 
-    # Which of several equally near rows is taken is up to scikit-learn, if it matters.
+    # Only a real fit knows which of several equally near rows it takes, if their targets differ.
     last = (np.cumsum(copies, axis=1) >= k).argmax(axis=1)[:, None]
     tied = np.abs(distance - np.take_along_axis(distance, last, axis=1)) <= tolerance[:, None]
     partly_taken = (tied & (votes < copies)).any(axis=1)

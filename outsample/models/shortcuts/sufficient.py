@@ -101,7 +101,7 @@ class SufficientStatistics:
         basis, columns = self.basis, self.basis.matrix.shape[1]
         count = sums[..., :1]
         mean = self.imputation.features(sums[..., :columns]) / count
-        square = mean.copy()  # as it is for ones and zeros
+        square = mean.copy()  # a one or a zero is its own square
         square[..., basis.numbers] = sums[..., columns:] / count
         square[..., basis.gaps] += (
             sums[..., basis.width : columns] / count * self.imputation.fill**2
@@ -134,6 +134,7 @@ class SufficientStatistics:
 
     @cached_property
     def _large_tests(self) -> bool:
+        """Whether the test sets are so few and so long that a loop over them costs nothing."""
         return len(self.block.tested) >= max(LARGE_TEST_SHARE * self.block.n, 100) * len(self.block)
 
     @cached_property

@@ -39,6 +39,17 @@ MODELS = [
 ]
 
 
+# Where every split rightly needs a real fit, because its answer depends on the solver.
+UNPENALISED_LOGISTIC = ("logistic", {"C": np.inf})
+ALWAYS_REFITTED = {
+    "nearly collinear": [("linear", {}), ("lda", {}), UNPENALISED_LOGISTIC],
+    "one row varies": [("naive_bayes", {}), UNPENALISED_LOGISTIC],
+    "outlier": [("naive_bayes", {}), UNPENALISED_LOGISTIC],
+    "rare level": [UNPENALISED_LOGISTIC],
+    "few values": [("knn", {}), ("knn", {"n_neighbors": 3})],
+}
+
+
 def awkward(X, trouble, rng):
     n = len(X)
     first = np.arange(n) == rng.integers(n)
@@ -112,8 +123,13 @@ def test_awkward_columns_never_change_an_answer(kind, params, classes, trouble):
     seed = len(trouble) + len(kind) + classes
     X, y = mixed_table(seed, 90, classes)
     X = awkward(X, trouble, np.random.default_rng(seed + 100))
-    for method in METHODS[:2]:
-        assert_same_as_refits(*peer(kind, params, X, y), X, y, method)
+    exact = np.concatenate(
+        [assert_same_as_refits(*peer(kind, params, X, y), X, y, method) for method in METHODS[:2]]
+    )
+    if (kind, params) in ALWAYS_REFITTED.get(trouble, []):
+        assert not exact.any()
+    else:
+        assert exact.mean() >= 0.5
 
 
 def test_a_row_of_leverage_one_is_refitted_and_the_others_are_not():
@@ -132,10 +148,13 @@ def test_separable_training_sets_are_refitted():
     assert set(result.splits.loc[result.splits["path"] == "refit", "split"]) == {3}
 
 
-def test_a_huge_target_does_not_swamp_the_other_rows():
-    X, y = mixed_table(0, 30, 0)
+@pytest.mark.parametrize(("rows", "refitted"), [(30, []), (60, [4])])
+def test_a_huge_target_does_not_swamp_the_other_rows(rows, refitted):
+    """A short table's training sets are summed. A longer one's are found by subtraction."""
+    X, y = mixed_table(0, rows, 0)
     y[4] = 1e15
-    assert_same_as_refits(*peer("ridge", {}, X, y), X, y, "loo", slice(3, 6))
+    exact = assert_same_as_refits(*peer("ridge", {}, X, y), X, y, "loo", slice(3, 6))
+    assert list(np.flatnonzero(~exact)) == refitted
 
 
 @pytest.mark.parametrize(
@@ -157,7 +176,9 @@ def test_a_users_own_least_squares_is_served(estimator, missing, well_scaled):
     model = {"kind": estimator, "preprocess": False}
     for method in METHODS[:3]:
         exact = assert_same_as_refits(model, estimator, X, y, method)
-        assert exact.all() or not well_scaled
+        # On columns of such different sizes, LinearRegression drops a direction.
+        drops = isinstance(estimator, LinearRegression) and not well_scaled
+        assert list(exact) == [not drops] * len(exact)
 
 
 @pytest.mark.parametrize(
