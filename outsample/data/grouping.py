@@ -8,6 +8,7 @@ import pandas as pd
 
 from outsample.config.schema import Config
 from outsample.core.arrays import Ints
+from outsample.core.errors import InputError
 from outsample.data.columns import Column
 from outsample.data.copies import Copies, can_part
 from outsample.data.recurring import RecurringId, recurring_ids
@@ -53,6 +54,12 @@ def group_rows(
     )
     if given and len(given) == len(config.methods):
         return Grouping(plain, ids=ids, given_splits=given)
+    if seen := int(np.isin(codes[main.stop :], codes[main]).sum()):
+        raise InputError(
+            f'data.test: {seen:,} of its {test_rows:,} rows have a "{group.name}" that is in the '
+            "main table too, so the test score would not be that on new ones. Keep each in one "
+            "file, or set data.group: false."
+        )
     return Grouping(_with_copies(codes, copies, test_rows), group, ids[0], ids, given)
 
 

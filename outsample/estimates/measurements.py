@@ -76,7 +76,14 @@ class Measurements:
     def is_complete(self, key: Key) -> bool:
         """Whether its figure rests on every split that any model's does, and none failed."""
         row = self.headlines[key]
-        return bool(not row.failed and row.splits == self._most_splits[key[1:]])
+        if row.failed or row.splits < self._most_splits[key[1:]]:
+            return False
+        if row.rule == "pooled" or row.splits == self.methods[key[1]].splits:
+            return True
+        # As many splits as any other model's, but perhaps not the same ones.
+        lacking = np.flatnonzero(np.isnan(self.by_split(key)))
+        others = (self.by_split(other) for other in self.headlines if other[1:] == key[1:])
+        return all(np.isnan(each[lacking[lacking < len(each)]]).all() for each in others)
 
     def held_out(self, model: str, method: str) -> tuple[Truth, Predictions]:
         """One model's part of `predictions`, as arrays. `row` counts the method's rows from 0."""

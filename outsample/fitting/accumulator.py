@@ -131,16 +131,19 @@ class Accumulator:
         """A scorer's value on one row means something only if the scorer is a mean over rows.
 
         Then the splits' values add up to the pooled one. Otherwise only the pooled one stands.
+        A scorer that cannot be pooled keeps its values on single rows only if it has them all.
         """
         kept, by_split = self.predictions, self.values["test"][scorer.name]
         parts = [kept]
         if len(self.splits) > self.splits.repeats:
             repeat = self.splits.repeat[kept.split]
             parts = [kept.take(repeat == each) for each in np.unique(repeat)]
-        if not len(kept):
-            return
-        pooled = np.array([score_pooled(scorer, self.dataset, part) for part in parts])
-        by_rows = np.array([by_split[part.split].mean() for part in parts])
-        if len(kept) == 1 or not np.allclose(pooled, by_rows, rtol=1e-9, atol=1e-12):
-            by_split[:] = np.nan
-            self.pooled[scorer.name][:] = pooled.mean() if len(kept) > 1 else np.nan
+        pooled = np.array(
+            [score_pooled(scorer, self.dataset, part) for part in parts if len(part) > 1]
+        )
+        if len(pooled) and not np.isnan(pooled).any():
+            by_rows = [by_split[part.split].mean() for part in parts if len(part) > 1]
+            if not np.allclose(pooled, by_rows, rtol=1e-9, atol=1e-12):
+                by_split[:], self.pooled[scorer.name][:] = np.nan, pooled.mean()
+        elif np.isnan(by_split[kept.split][self.test_rows[kept.split] == 1]).any():
+            by_split[self.test_rows == 1] = np.nan

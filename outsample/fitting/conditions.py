@@ -101,11 +101,12 @@ def fitting_conditions(
 @contextmanager
 def noted_warnings() -> Iterator[set[str]]:
     """This thread's warnings, under `fitting_conditions`."""
+    outer = getattr(_thread, "seen", None)
     _thread.seen = seen = set[str]()
     try:
         yield seen
     finally:
-        _thread.seen = None
+        _thread.seen = outer
 
 
 def _note(message: Warning | str, *where: Any, **more: Any) -> None:

@@ -88,7 +88,6 @@ class Executor:
                 future.set_result(record)
             except BaseException as error:
                 future.set_exception(error)
-                return
 
 
 class LocalExecutor(Executor):

@@ -32,11 +32,15 @@ class Keys:
 
 def _of_method(method: MethodPlan) -> list[Any]:
     splits = method.splits
-    which: Any = splits.fingerprint
+    which: Any
     if splits.seeded:
         # A repeat follows from the options, the seed and its own number, however many follow it.
         options = method.config.model_dump() | splits.resolved
         which = {k: v for k, v in options.items() if k not in ("repeats", "interval", "headline")}
+    else:
+        # The fingerprint joins the training sets end to end, so their sizes are needed too.
+        sizes = [splits.draw(repeat).train_sizes.tolist() for repeat in range(splits.repeats)]
+        which = splits.fingerprint, sha256(repr(sizes).encode()).hexdigest()
     named_groups = method.dataset.group is not None
     return [which, splits.traits.with_replacement, method.every_row, method.gap, named_groups]
 

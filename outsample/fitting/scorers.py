@@ -10,6 +10,7 @@ from sklearn.utils import Tags, TargetTags
 from outsample.core.arrays import Array, Features, Ints
 from outsample.core.errors import one_line
 from outsample.data.dataset import Dataset, take_rows
+from outsample.fitting.conditions import noted_warnings
 from outsample.fitting.fits import Fits
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.catalog import Metric
@@ -25,9 +26,12 @@ def run_scorers(
             continue
         X, y = _rows(space.dataset, rows)
         for metric in space.scorers:
-            values = fits.scored.setdefault(
-                f"{part} {metric.name}", np.full(len(fits.exact), np.nan)
-            )
+            key = f"{part} {metric.name}"
+            values = fits.scored.setdefault(key, np.full(len(fits.exact), np.nan))
+            # On one row, only a mean over rows means anything. Once a batch is enough to find out.
+            unproven = len(rows) == 1 and np.isnan(values).all()
+            if unproven and not _is_mean_over_rows(metric, fitted, space.dataset, rows[0]):
+                continue
             try:
                 values[split] = metric.scorer(fitted, X, y)
             except (Exception, SystemExit) as error:  # the split's other metrics still stand
@@ -35,13 +39,27 @@ def run_scorers(
 
 
 def score_pooled(metric: Metric, dataset: Dataset, predictions: Predictions) -> float:
-    """A scorer's value on the predictions of many fits; NaN if it needs more than predictions."""
+    """A scorer's value on the predictions of many fits; NaN if it needs more than those."""
+    X, y = _rows(dataset, predictions.row)
+    with warnings.catch_warnings(action="ignore"):
+        return _try(metric, _Replay(dataset, predictions, X), X, y)
+
+
+def _is_mean_over_rows(metric: Metric, fitted: FittedModel, dataset: Dataset, row: int) -> bool:
+    """Judged on this row and on two whose targets differ as far as any do."""
+    rows = np.array([row, dataset.y.argmin(), dataset.y.argmax()])
+    with noted_warnings():
+        together, *alone = (
+            _try(metric, fitted, *_rows(dataset, some)) for some in (rows, *rows[:, None])
+        )
+    # If these rows cannot be scored at all, they show nothing against it.
+    return bool(np.isnan(together) or np.isclose(together, np.mean(alone), rtol=1e-5))
+
+
+def _try(metric: Metric, model: Any, X: Features, y: Array) -> float:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return float(
-                metric.scorer(_Replay(dataset, predictions), *_rows(dataset, predictions.row))
-            )
-    except Exception:
+        return float(metric.scorer(model, X, y))
+    except (Exception, SystemExit):
         return np.nan
 
 
@@ -56,7 +74,7 @@ def _labelled(dataset: Dataset, values: Array) -> Array:
 class _Replay:
     """Stands in for a fitted model, and answers with predictions that have been made."""
 
-    def __init__(self, dataset: Dataset, predictions: Predictions) -> None:
+    def __init__(self, dataset: Dataset, predictions: Predictions, X: Features) -> None:
         self.labels, self.classes_ = dataset.classes, np.array(dataset.classes)
         answers = {
             "predict": _labelled(dataset, predictions.value),
@@ -65,7 +83,7 @@ class _Replay:
         }
         for name, answer in answers.items():
             if answer is not None:
-                setattr(self, name, _answering(name, answer))
+                setattr(self, name, _answering(name, answer, X))
 
     score = FittedModel.score
 
@@ -74,10 +92,10 @@ class _Replay:
         return Tags(kind, TargetTags(required=True))
 
 
-def _answering(name: str, answer: Array) -> Any:
+def _answering(name: str, answer: Array, held_out: Features) -> Any:
     def method(X: Features) -> Array:
-        if X.shape[0] != len(answer):
-            raise ValueError("only the held-out rows have predictions")
+        if X is not held_out:
+            raise ValueError("only the held-out rows as they are have predictions")
         return answer
 
     method.__name__ = name  # a scorer tells by it what kind of answer it has got

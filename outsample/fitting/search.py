@@ -69,5 +69,7 @@ def _best(metric: Metric, table: Floats) -> tuple[int, float]:
     undefined = np.isnan(table).sum(axis=1)
     rows = np.flatnonzero(undefined == undefined.min())
     means = np.nanmean(table[rows], axis=1)
-    best = int(np.argmax(metric.merit(means)))
+    merit = metric.merit(means)
+    # Candidates that tie in theory differ by rounding, which must not choose among them.
+    best = int(np.argmax(np.isclose(merit, merit.max(), rtol=1e-11, atol=0)))
     return int(rows[best]), float(means[best])

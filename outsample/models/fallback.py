@@ -18,14 +18,21 @@ _WANTS_PANDAS = (AttributeError, LookupError)
 _REFUSALS = (*_WANTS_PANDAS, InvalidIndexError, TypeError, ValueError)
 
 
-def first_accepted(feeds: Sequence[Feed], attempt: Callable[[Feed], Fit]) -> Fit:
-    """The first attempt that works. It warns if that one changed the data."""
+def first_accepted(
+    feeds: Sequence[Feed], attempt: Callable[[Feed], Fit], takes_other_rows: Callable[[], bool]
+) -> Fit:
+    """The first attempt that works. It warns if that one changed the data.
+
+    Code that takes other rows in the first form has not refused that form: it has failed.
+    """
     errors: list[Exception] = []
     unscored: list[Fit] = []
     for feed in feeds:
         wants_pandas = any(isinstance(error, _WANTS_PANDAS) for error in errors)
         if _only_adds_pandas(feed, feeds[0]) and not (wants_pandas or unscored):
             continue
+        if feed.encoding == "one_hot" != feeds[0].encoding and errors and takes_other_rows():
+            raise errors[0]
         try:
             fit = attempt(feed)
         except _REFUSALS as error:

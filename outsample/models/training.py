@@ -1,7 +1,8 @@
 """One real fit on one split."""
 
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -85,7 +86,20 @@ class Training:
             fit = self._fit(model, feed, features)
             return fit._replace(output=self._try_predicting(model, fit))
 
-        return first_accepted(model.feeds, attempt)
+        return first_accepted(model.feeds, attempt, partial(self._takes_half, model))
+
+    def _takes_half(self, model: Model) -> bool:
+        """Whether either half of the rows works in the first form. Gaps may be what it refuses."""
+        if self.table.rows_with_gaps.any():
+            return False
+        feed = model.feeds[0]
+        for rows in (self.rows[::2], self.rows[1::2]):
+            half = replace(self, rows=rows, _matrices={})
+            with suppress(Exception):
+                fit = half._fit(model, feed, half._encode(model, feed.encoding, rows))
+                half._read(model, fit, half._encode(model, feed.encoding, rows[:2]))
+                return True
+        return False
 
     def _fit(self, model: Model, feed: Feed, X: Features) -> Fit:
         # The plan's estimator is a clone that is never fitted, and copying it is quicker.

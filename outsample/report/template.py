@@ -22,10 +22,10 @@ _DATA_HINTS = {
     "group": "a  # rows of one group never straddle a split",
     "time": "a  # training rows always precede test rows",
     "duplicates": "together  # identical rows never straddle a split",
-    "test": "0.2  # a share or a file: set aside, and scored once by the best model",
+    "test": "0.2  # a share or a file: set aside, and scored once by the chosen model",
 }
 _HINTS = {
-    "tracking": "{register: my-model}  # refit the best model on all rows and register it",
+    "tracking": "{register: my-model}  # refit the chosen model on all rows and register it",
     "schedule": '{cron: "0 6 * * 1", timezone: UTC}  # for `outsample serve`',
     "gate": "{max_drop: 0.02}  # exit 3 if the first metric worsens by more",
 }

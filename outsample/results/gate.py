@@ -53,6 +53,10 @@ class Gate:
                 "failed",
                 f"{model} failed on {count(failed, 'split')}, so its figure is partial.",
             )
+        lacking = result.about.methods[self.method].splits - row.splits
+        if lacking and metric_named(self.metric).needs == "estimator":
+            splits = count(lacking, "split")
+            return "failed", f"the scorer {self.metric} has no value for {model} on {splits}."
         said = f"{self.metric} of {model} under {self.method} is {row.value:.6g}"
         if bound := self.broken_bound(row.value):
             return "failed", f"{said}, {bound}."

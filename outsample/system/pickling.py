@@ -6,10 +6,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from io import BytesIO
 from os import PathLike
-from os.path import isfile
+from os.path import exists
 from types import FunctionType, ModuleType
 from typing import Any
 from uuid import uuid4
@@ -21,7 +22,21 @@ from outsample.system.provenance import library_digest, own_modules
 # What every fit runs through, whatever the estimator.
 _ALWAYS_USED = ("numpy", "pandas", "scipy", "sklearn")
 
+_CACHED = type(lru_cache(len))
+
 _registry = threading.Lock()  # cloudpickle has one registry for the whole process
+
+
+class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle sends a cached function by name, even from a module that goes by value."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if (
+            isinstance(value, _CACHED)
+            and super().reducer_override(value.__wrapped__) is not NotImplemented
+        ):
+            return lru_cache, (value.__wrapped__,)
+        return super().reducer_override(value)
 
 
 def pack(value: object) -> bytes:
@@ -30,8 +45,13 @@ def pack(value: object) -> bytes:
         for _ in range(5):
             # A fit in another thread may cache something in `value` while it is being read.
             with suppress(RuntimeError):
-                return bytes(cloudpickle.dumps(value))
-        return bytes(cloudpickle.dumps(value))
+                return _dumps(value)
+        return _dumps(value)
+
+
+def _dumps(value: object) -> bytes:
+    CodePickler(file := BytesIO()).dump(value)
+    return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -56,7 +76,7 @@ def fingerprint(value: object) -> Fingerprint:
         return Fingerprint(uuid4().hex, self_contained=False)
 
 
-class _Inspector(cloudpickle.Pickler):  # type: ignore[misc]
+class _Inspector(CodePickler):
     """Pickles a value for its digest, and notes what it refers to."""
 
     def __init__(self, value: object, memo: bool = True) -> None:
@@ -69,7 +89,7 @@ class _Inspector(cloudpickle.Pickler):  # type: ignore[misc]
 
     def persistent_id(self, value: object) -> None:
         # Column names may match files by chance, but seldom ones with a suffix or a folder.
-        if isinstance(value, str) and {*"./\\"} & {*value} and isfile(value):  # noqa: PTH113
+        if isinstance(value, str) and {*"./\\"} & {*value} and exists(value):  # noqa: PTH110
             self.reaches_out = True
 
     def reducer_override(self, value: Any) -> Any:
@@ -77,6 +97,8 @@ class _Inspector(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, type | FunctionType):
             module = str(value.__module__)
         self.modules.add(module.partition(".")[0])
+        if callable(value):  # a decorated function is pickled by its name, whoever wrote it
+            self.modules.add((getattr(value, "__module__", None) or module).partition(".")[0])
         reduced = super().reducer_override(value)
         by_value = reduced is not NotImplemented and module != "builtins"
         self.reaches_out |= by_value or isinstance(value, PathLike)

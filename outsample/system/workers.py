@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from queue import SimpleQueue
 from subprocess import PIPE, Popen
 from typing import IO, Any
@@ -54,12 +55,14 @@ class Worker:
 
     @classmethod
     def take(cls) -> "Worker":
-        """An idle worker, moved to this process's folder and import path; else a new one."""
+        """An idle worker, given our folder, import path and environment; else a new one."""
         with suppress(IndexError):
             while (worker := _idle.pop())._death or worker._parent != os.getpid():
                 pass
             worker._expiry.cancel()
-            worker.submit(_move_to, pickle.dumps((os.getcwd(), sys.path)), "starting")  # noqa: PTH109
+            worker.submit(
+                _move_to, pickle.dumps((Path.cwd(), sys.path, dict(os.environ))), "starting"
+            )
             return worker
         return cls()
 
@@ -132,7 +135,9 @@ def _kill_children_of(pid: int) -> None:
 
 
 def _move_to(where: bytes) -> None:
-    folder, sys.path[:] = pickle.loads(where)
+    folder, sys.path[:], environment = pickle.loads(where)
+    os.environ.clear()
+    os.environ.update(environment)
     os.chdir(folder)
 
 

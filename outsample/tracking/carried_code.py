@@ -18,7 +18,7 @@ from pkgutil import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
+from outsample.system.pickling import CodePickler
 
 _OURS = "outsample"
 _OUR_IMPORT = re.compile(rf"^(\s*from ){_OURS}\b", re.MULTILINE)
@@ -53,7 +53,7 @@ def _pickle(thing: Any, package: str) -> tuple[bytes, set[str]]:
     """The pickle, with `package` in place of our name, and the modules that it met."""
     modules: set[str] = set()
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    class Pickler(CodePickler):
         def reducer_override(self, part: Any) -> Any:
             if isinstance(part, ModuleType):
                 modules.add(part.__name__)

@@ -175,13 +175,13 @@ def test_given_folds_that_keep_an_id_are_grouped():
     assert not found(dataset, "repeated_id")
 
 
-def test_a_test_file_may_hold_known_ids_and_a_finding_counts_them(tmp_path):
+def test_a_test_file_with_known_ids_is_refused_unless_groups_are_off(tmp_path):
     table = herd()
-    dataset = loaded_with_test_file(tmp_path, table[:250], table[250:])
-    config = Config.parse({"data": {"target": "y"}, "models": "ridge"})
-    assert list(make_plan(dataset, config).test.splits.first.tested) == [*range(250, 300)]
-    assert_grouped_by(dataset, table.tag)
-    assert found(dataset, "repeated_id")[0].message.startswith("50 of the 50 rows of data.test")
+    with pytest.raises(InputError, match=r'50 of its 50 rows have a "tag".*group: false'):
+        loaded_with_test_file(tmp_path, table[:250], table[250:])
+    assert found(
+        loaded_with_test_file(tmp_path, table[:250], table[250:], group=False), "repeated_id"
+    )
     new = table.tag.isin(TAGS[:10])
     assert loaded_with_test_file(tmp_path, table[~new], table[new]).findings == ()
 

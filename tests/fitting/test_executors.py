@@ -180,3 +180,17 @@ def test_two_evaluations_in_two_threads_leave_the_blas_threads_as_they_were():
         second.result()
         assert blas_threads() == before
     assert during == [{1}] * 4
+
+
+def test_a_warm_worker_sees_the_environment_of_the_later_run(monkeypatch):
+    class Reader(RegressorMixin, BaseEstimator):
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), float(os.environ["OUTSAMPLE_TEST_LEVEL"]))
+
+    for level in (1, 2):
+        monkeypatch.setenv("OUTSAMPLE_TEST_LEVEL", str(level))
+        plan = plan_of(*mixed_table(0, 30, 0), models=Reader(), methods="holdout")
+        assert set(run_plan(plan, jobs=1, isolate=True).predictions["predicted"]) == {level}

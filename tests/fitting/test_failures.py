@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, get_scorer, r2_score, roc_auc_score
-from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.model_selection import KFold, LeaveOneOut, cross_val_score
 
 from outsample import InputError, evaluate
 from outsample.fitting import accumulator
@@ -183,3 +183,44 @@ def test_a_scorer_that_cannot_be_pooled_has_no_value_on_single_rows():
     found = estimate(evaluate("ridge", ROWS, Y, method="loo", metrics=of_some_rows), "of_some_rows")
     assert np.isnan(found.value)
     assert "needs more rows" in found.note
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [
+        lambda model, X, y: -np.abs(y - model.predict(X * 0)).mean(),
+        lambda model, X, y: getattr(model, "estimator", model).coef_[0],
+    ],
+    ids=["on changed rows", "of the estimator"],
+)
+def test_a_scorer_that_cannot_be_pooled_but_needs_one_row_keeps_scikit_learns_values(scorer):
+    model = {"kind": Ridge(), "preprocess": False}
+    result = evaluate(model, ROWS, Y**2, method="loo", metrics={"own": scorer}, n_jobs=1)
+    expected = cross_val_score(Ridge(), ROWS, Y**2, cv=LeaveOneOut(), scoring=scorer)
+    assert estimate(result, "own").value == pytest.approx(expected.mean())
+
+
+def test_two_models_that_lack_as_many_splits_but_other_ones_are_compared_on_the_rest():
+    def scorer(model, X, y):
+        lacks = {2: y.min() < 0, 1: 399 in X}[model.estimator.by]
+        return np.nan if lacks else -np.abs(model.predict(X) - y).mean()
+
+    result = ranked({"lucky": Off(2), "best": Off(1)}, {"own": scorer}, KFold(10))
+    assert list(result.estimates["splits"]) == [9, 9]
+    assert result.best == "best"
+    assert result.comparisons["difference"][0] == pytest.approx(1)
+
+
+class Narrow(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        if np.abs(X).max() > 1000:
+            raise ValueError("out of range")
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X))
+
+
+def test_a_failure_on_some_rows_is_not_taken_for_a_refusal_of_the_table():
+    X = np.r_[[[5000.0]], ROWS[1:]]
+    assert estimate(evaluate(Narrow(), X, Y, method=KFold(5), n_jobs=1), "mae").failed == 4

@@ -118,6 +118,10 @@ def piped(*steps):
     return {"models": {"m": make_pipeline(*steps, LogisticRegression())}}
 
 
+def cut_at(row):
+    return {"methods": [(range(row), range(50, 55)), (range(row, 50), range(55, 60))]}
+
+
 def rolling(**options):
     return {"data": {"time": "day"}, "methods": {"kind": "rolling", "folds": 2} | options}
 
@@ -137,6 +141,7 @@ def rolling(**options):
         ({}, {"methods": FOLDS | {"folds": 5}}),
         ({}, {"methods": FOLDS | {"stratify": False}}),
         ({"methods": "holdout"}, {"methods": {"kind": "holdout", "test_size": 0.3}}),
+        (cut_at(30), cut_at(10)),
         (rolling(), rolling(gap=1)),
         (rolling(), rolling(window=15)),
         ({}, {"models": {"kind": "logistic", "params": {"C": 1 + 1e-12}}}),

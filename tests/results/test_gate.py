@@ -119,3 +119,15 @@ def test_the_gated_model_is_the_one_that_is_tested(with_a_reversed_test_file):
     assert set(result.estimates.query("method == 'test'")["model"]) == {"baseline"}
     assert "set aside, baseline, the gated model, has roc_auc 0.500" in repr(result)
     assert "the gated model" in result.to_html()
+
+
+def test_a_scorer_that_raises_on_a_split_passes_no_gate():
+    def fussy(model, X, y):
+        assert X[0, 0] != 0
+        return 1
+
+    rows = np.arange(20.0)[:, None]
+    result = outsample.evaluate("ridge", rows, rows[:, 0] + 0.5, method=PAIRS, metrics=fussy)
+    verdict = make_gate(GateConfig(at_least=0), result.about).judge(result, None)
+    assert verdict.reason == "the scorer fussy has no value for ridge on 1 split."
+    assert verdict.passed is False

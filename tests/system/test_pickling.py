@@ -1,14 +1,16 @@
 import subprocess
 import sys
 import threading
+from functools import lru_cache
 
 import pytest
 from lightgbm import LGBMRegressor
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBRegressor
 
-from outsample.system.pickling import fingerprint
+from outsample.system.pickling import fingerprint, pack
 
 IN_A_SCRIPT = """
 import sys
@@ -46,6 +48,7 @@ def test_a_parameter_that_names_a_file_is_not_plain(tmp_path):
     (file := tmp_path / "splits.json").write_text("{}")
     assert not fingerprint(LGBMRegressor(forcedsplits_filename=str(file))).self_contained
     assert not fingerprint(make_pipeline(Ridge(), memory=tmp_path)).self_contained
+    assert not fingerprint(make_pipeline(Ridge(), memory=str(tmp_path))).self_contained
 
 
 def test_equal_values_have_one_digest_whether_or_not_they_are_one_object():
@@ -74,3 +77,17 @@ def test_another_version_of_an_installed_estimator_has_another_digest(tmp_path):
         )
     assert printed[0] != printed[1]
     assert all("self_contained=True" in each for each in printed)
+
+
+@lru_cache
+def words(text):
+    return text.split()
+
+
+def test_a_cached_function_of_the_users_is_their_code_and_travels(tmp_path):
+    assert not fingerprint(CountVectorizer(analyzer=words)).self_contained
+    program = "import pickle, sys; print(pickle.load(sys.stdin.buffer)('a b'))"
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=pack(words), cwd=tmp_path, capture_output=True
+    )
+    assert done.stdout == b"['a', 'b']\n", done.stderr

@@ -70,16 +70,6 @@ def repeated_id_findings(grouping: Grouping, test_rows: int) -> Iterator[Finding
                 f"{recurs} To estimate the score on new ones, make it data.group (--group).",
                 column.name,
             )
-    if grouping.inferred is not None:
-        column = grouping.inferred.column
-        if seen := _also_in_training(column.codes, test_rows):
-            yield Finding(
-                "repeated_id",
-                f'{seen:,} of the {test_rows:,} rows of data.test have a "{column.name}" that is '
-                "in the training table too, so the test score is not that on new ones. For that "
-                "score, keep each in one file.",
-                column.name,
-            )
 
 
 def date_findings(columns: Sequence[Column]) -> Iterator[Finding]:
