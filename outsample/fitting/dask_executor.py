@@ -36,10 +36,16 @@ class DaskExecutor(Executor):
         self._log_level = self._log.level
         self._log.setLevel(logging.CRITICAL)
         with warnings.catch_warnings(action="ignore"):
-            self._plan = self._client.submit(bytes, packed)
-        self._runners = int(sum(self._client.nthreads().values())) + 1
-        for _ in range(self._runners):
-            self._start(partial(self._serve, self._run))
+            plan = self._client.submit(bytes, packed)
+        threads = self._client.nthreads()
+        self._runners = sum(threads.values())
+        for worker, count in threads.items():
+            # Dask runs a task where its input is, so each worker gets a copy of its own.
+            copy = self._client.submit(
+                bytes, plan, workers=[worker], allow_other_workers=True, pure=False
+            )
+            for spare in [0] * count + [2 * self._runners]:  # one more keeps a batch queued
+                self._start(partial(self._serve, partial(self._run, copy), spare))
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         super().__exit__(kind, *details)
@@ -47,9 +53,9 @@ class DaskExecutor(Executor):
             self._client.close(timeout=5)
         self._log.setLevel(self._log_level)
 
-    def _run(self, batch: Batch) -> Record:
+    def _run(self, plan: Any, batch: Batch) -> Record:
         try:
-            record: Record = self._client.submit(_fit, self._plan, batch, pure=False).result()
+            record: Record = self._client.submit(_fit, plan, batch, pure=False).result()
         except Exception as error:
             cause = one_line(error)
             raise RunError(f"the Dask cluster could not fit {batch.model}: {cause}") from None

@@ -13,7 +13,7 @@ from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.batches import Batch, cut_batches
 from outsample.fitting.conditions import fitting_conditions
 from outsample.fitting.executors import Executor, LocalExecutor
-from outsample.fitting.fit import Fitter, Record
+from outsample.fitting.fit import Fitter
 from outsample.fitting.plan import MethodPlan, Plan
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.store import FitStore
@@ -55,13 +55,14 @@ class Driver:
         self.plan, self.counts = plan, FitCounts()
         self._store, self._on_batch = store, on_batch
         self._fitter = Fitter(plan, keeps_fits=store is not None)
+        save = store.save if store else lambda record: None
         self._executor: Executor
         if compute.dask:
             from outsample.fitting.dask_executor import DaskExecutor
 
-            self._executor = DaskExecutor(self._fitter, self._save, compute.dask)
+            self._executor = DaskExecutor(self._fitter, save, compute.dask)
         else:
-            self._executor = LocalExecutor(self._fitter, self._save, compute.jobs, compute.isolate)
+            self._executor = LocalExecutor(self._fitter, save, compute.jobs, compute.isolate)
 
     def __enter__(self) -> Self:
         return self
@@ -126,10 +127,6 @@ class Driver:
                 record, made = next(source), made + batch.fits
             self.counts = FitCounts(made, reused)
             yield record.scored
-
-    def _save(self, record: Record) -> None:
-        if self._store:
-            self._store.save(record)
 
 
 def fit_methods(driver: Driver) -> list[Accumulator]:
