@@ -72,19 +72,32 @@ def _numeric_baseline(shape: Shape) -> Any:
     return LastValue() if shape.ordered else _sklearn("dummy.DummyRegressor")(shape)
 
 
+_SAGA = {"solver": "saga", "tol": 1e-6, "max_iter": 10_000}
+
+
 def _logistic(shape: Shape) -> Any:
     """Solved to convergence: the default, lbfgs, stops with probabilities off by up to 0.006."""
     if np.any(shape.params.get("l1_ratio", 0)) or shape.params.get("penalty") in (
         "l1",
         "elasticnet",
     ):
-        solver: dict[str, Any] = {"solver": "saga", "tol": 1e-6, "max_iter": 10_000}
+        solver: dict[str, Any] = _SAGA
     elif "solver" in shape.params:
         solver = {"tol": 1e-8, "max_iter": 10_000}
     else:
         unknowns = shape.width * (shape.classes if shape.classes > 2 else 1)
         solver = {"solver": "newton-cholesky" if unknowns <= 200 else "newton-cg", "tol": 1e-10}
     return _sklearn("linear_model.LogisticRegression", **solver)(shape)
+
+
+def _penalised(name: str) -> Factory:
+    """alpha is in the target's units, so no one value suits all tables. Unless set, it is tuned."""
+
+    def make(shape: Shape) -> Any:
+        chosen = name if "alpha" in shape.params else f"{name}CV"
+        return _sklearn(f"linear_model.{chosen}", max_iter=10_000)(shape)
+
+    return make
 
 
 def _boosting(name: str) -> Factory:
@@ -110,6 +123,18 @@ KINDS: dict[str, Kind] = {
     # Only the iterative solver that sparse matrices get reads tol.
     "ridge": Kind(regressor=_sklearn("linear_model.Ridge", tol=1e-10), takes_sparse=True),
     "logistic": Kind(_logistic, takes_sparse=True),
+    "lasso": Kind(
+        _sklearn("linear_model.LogisticRegression", l1_ratio=1.0, **_SAGA),
+        _penalised("Lasso"),
+        quick=False,
+        takes_sparse=True,
+    ),
+    "elastic_net": Kind(
+        _sklearn("linear_model.LogisticRegression", l1_ratio=0.5, **_SAGA),
+        _penalised("ElasticNet"),
+        quick=False,
+        takes_sparse=True,
+    ),
     "lda": Kind(_sklearn("discriminant_analysis.LinearDiscriminantAnalysis")),
     "naive_bayes": Kind(_sklearn("naive_bayes.GaussianNB")),
     "knn": Kind(

@@ -18,16 +18,19 @@ from sklearn.preprocessing import StandardScaler
 from outsample import evaluate
 from outsample.metrics.catalog import METRICS
 from outsample.models.kinds import KINDS
-from tests.evaluations import mixed_table, pairs_of, per_split
-from tests.peers import behind_preprocessing
+from tests.evaluations import estimate, mixed_table, pairs_of, per_split
+from tests.peers import assert_as_cross_validate, behind_preprocessing
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 CONVERGED = partial(linear_model.LogisticRegression, solver="newton-cholesky", tol=1e-10)
+SAGA = partial(linear_model.LogisticRegression, solver="saga", tol=1e-6, max_iter=10_000)
 SMALL = {"forest": {"n_estimators": 10}, "boosting": {"max_iter": 10}}
 CLASSIFIERS = {
     "baseline": DummyClassifier(),
     "logistic": CONVERGED(),
+    "lasso": SAGA(l1_ratio=1, random_state=0),
+    "elastic_net": SAGA(l1_ratio=0.5, random_state=0),
     "lda": LinearDiscriminantAnalysis(),
     "naive_bayes": GaussianNB(),
     "knn": neighbors.KNeighborsClassifier(),
@@ -40,6 +43,8 @@ REGRESSORS = {
     "baseline": DummyRegressor(),
     "linear": linear_model.LinearRegression(),
     "ridge": linear_model.Ridge(),
+    "lasso": linear_model.LassoCV(),
+    "elastic_net": linear_model.ElasticNetCV(),
     "knn": neighbors.KNeighborsRegressor(),
     "tree": tree.DecisionTreeRegressor(random_state=0),
     "forest": ensemble.RandomForestRegressor(10, random_state=0),
@@ -153,3 +158,20 @@ def test_classifiers_score_as_in_cross_validate(kind, classes):
 @pytest.mark.parametrize("kind", REGRESSORS)
 def test_regressors_score_as_in_cross_validate(kind):
     check(kind, REGRESSORS[kind], *mixed_table(2, 150, 0), VALUE_SCORERS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "peer"), [("lasso", linear_model.Lasso), ("elastic_net", linear_model.ElasticNet)]
+)
+def test_a_given_alpha_is_scikit_learns(kind, peer):
+    X, y = mixed_table(3, 90, 0)
+    model = {"kind": kind, "params": {"alpha": 0.2}}
+    assert_as_cross_validate(model, X, y, "mae", peer=behind_preprocessing(peer(alpha=0.2), X))
+
+
+@pytest.mark.parametrize("roles", [{}, {"groups": np.arange(150) // 3}, {"time": np.arange(150)}])
+def test_the_default_lasso_learns_a_target_in_small_units(roles):
+    X, y = mixed_table(3, 150, 0)
+    method = {"kind": "rolling", "folds": 2} if "time" in roles else METHOD
+    result = evaluate("lasso", X, y / 1000, method=method, metrics="r2", **roles)
+    assert estimate(result, "r2")["value"] > 0.4
