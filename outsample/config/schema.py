@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     FiniteFloat,
     PlainSerializer,
+    PlainValidator,
     SerializeAsAny,
     field_validator,
     model_validator,
@@ -18,7 +19,9 @@ from pydantic import (
 
 from outsample.config.describing import plain
 from outsample.config.naming import named_methods, named_models
+from outsample.config.ranges import Range, checked_range, is_range
 from outsample.core.errors import suggest
+from outsample.core.limits import MAX_CANDIDATES
 from outsample.core.section import Section
 from outsample.splits.methods import Method, parse_method
 
@@ -92,12 +95,44 @@ class DataConfig(Section):
         return self
 
 
+def _to_tune(given: Any) -> list[Any] | Range:
+    if is_range(given):
+        return checked_range(given)
+    if not (values := list(_listed(given))):
+        raise ValueError("give at least one value to try.")
+    if any(is_range(each) and {"range", "log"} & set(each) for each in values):
+        raise ValueError("give either a list of values or one range, not a range in a list.")
+    return values
+
+
 class ModelConfig(Section):
     kind: Described
     params: dict[str, Described] = {}
-    tune: dict[str, Annotated[Several[Described], Field(min_length=1)]] = {}
+    tune: dict[
+        str, Annotated[list[Any] | Range, PlainValidator(_to_tune), PlainSerializer(plain)]
+    ] = {}
+    trials: int | None = Field(None, ge=1, le=MAX_CANDIDATES)
     threshold: float | None = Field(None, gt=0, lt=1)
     preprocess: bool | None = None
+
+    @field_validator("trials", mode="before")
+    @classmethod
+    def _is_a_count(cls, trials: Any) -> Any:
+        if isinstance(trials, bool):
+            raise ValueError("give the number of candidates to draw, such as 30.")
+        return trials
+
+    @model_validator(mode="after")
+    def _trials_go_with_ranges(self) -> Self:
+        if self.trials is not None and not self.tune:
+            raise ValueError("trials draws candidates from tune. Add tune, or remove trials.")
+        for name, values in self.tune.items():
+            if self.trials is None and not isinstance(values, list):
+                raise ValueError(
+                    f"tune.{name} is a range, which needs a number of draws. "
+                    "Add trials: 30, or list the values."
+                )
+        return self
 
 
 def _model(given: Any) -> Any:

@@ -4,21 +4,20 @@ import inspect
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from math import inf, prod
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import ParameterGrid
 from sklearn.utils import get_tags
 
 from outsample.config.describing import describe
 from outsample.config.schema import ModelConfig
 from outsample.core.errors import InputError, one_line, suggest
-from outsample.core.limits import MAX_CANDIDATES
 from outsample.data.dataset import Dataset
 from outsample.metrics.catalog import Metric
+from outsample.models.candidates import candidate_params
 from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
 from outsample.models.feeding import Feed, built_in_feed, input_tags, own_feeds
@@ -74,8 +73,9 @@ def build_model(
 ) -> Model:
     """Check a model's definition against the dataset."""
     kind = KINDS.get(config.kind) if isinstance(config.kind, str) else None
+    tried = candidate_params(config.tune, config.trials, seed)
     if kind:
-        params = {**config.params, **config.tune}
+        params = config.params | {name: [each[name] for each in tried] for name in config.tune}
         width = table.encoded.width if kind.encoding == "one_hot" else 0
         shape = Shape(
             len(dataset),
@@ -129,12 +129,7 @@ def build_model(
 
     if not config.tune:
         return variant(config.params)
-    if (count := prod(map(len, config.tune.values()))) > MAX_CANDIDATES:
-        raise InputError(f"tune has {count:,} candidates, over the limit of {MAX_CANDIDATES:,}.")
-    candidates = [
-        replace(variant({**config.params, **chosen}), chosen=chosen)
-        for chosen in ParameterGrid(config.tune)
-    ]
+    candidates = [replace(variant({**config.params, **chosen}), chosen=chosen) for chosen in tried]
     # Splits may choose different candidates, so the model gives only what all of them give.
     gives: dict[str, Any] = {
         output: all(getattr(each, output) for each in candidates)

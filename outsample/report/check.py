@@ -10,10 +10,12 @@ from outsample.core.text import count, listed
 from outsample.data.dataset import ColumnUse
 from outsample.fitting.findings import planned_findings
 from outsample.fitting.plan import Plan
+from outsample.models.model import Model
 from outsample.report import tables
 from outsample.report.blocks import Block, Cell, Heading, Number, Paragraph, Remark, Table
 from outsample.report.words import method_title, what_was_read
 from outsample.results.metadata import describe_plan
+from outsample.splits.derived import INNER_FOLDS
 
 # Past this many columns, only those that are no plain feature are listed.
 _MOST_COLUMNS = 200
@@ -25,6 +27,11 @@ def check_summary(plan: Plan) -> dict[str, Any]:
         "columns": [asdict(each) for each in plan.whole.columns],
         "findings": [asdict(each) for each in planned_findings(plan)],
         "models": list(plan.models),
+        "searches": {
+            name: {"candidates": len(model.candidates), "fits": _search_fits(plan, model)}
+            for name, model in plan.models.items()
+            if model.candidates
+        },
         "methods": {
             name: {
                 "kind": each.config.kind,
@@ -49,6 +56,17 @@ def check_blocks(plan: Plan) -> Iterator[Block]:
     for name, method in describe_plan(plan).methods.items():
         fits = plan.fits_under(plan.method(name))
         yield Paragraph(f"{method_title(name, method)}: {count(fits, 'fit')}.")
+    for name, model in plan.models.items():
+        if model.candidates:
+            yield Paragraph(
+                f"{name} tries {count(len(model.candidates), 'candidate')} on {INNER_FOLDS} inner "
+                f"folds and refits the best: {model.fits:,} fits for each split, and "
+                f"{_search_fits(plan, model):,} under all methods."
+            )
+
+
+def _search_fits(plan: Plan, model: Model) -> int:
+    return sum(method.fits(model) for method in plan.methods.values())
 
 
 def _columns(columns: Sequence[ColumnUse]) -> Iterator[Block]:
