@@ -148,6 +148,12 @@ def goals():
     tuned = {"kind": "ridge", "tune": {"alpha": np.logspace(-1, 3, 10).tolist()}}
     work = "Ridge, 10 candidates, nested in 10-fold, 1,000 x 20"
     yield per_split(work, 20, tuned, *regression(1000, 20), ONCE, ["rmse"])
+    tuned = {"kind": "lasso", "tune": {"alpha": np.logspace(-3, 0, 25).tolist()}}
+    work = "Lasso, 25 penalties, nested in 10-fold, 1,000 x 20"
+    yield per_split(work, 30, tuned, *regression(1000, 20), ONCE, ["rmse"])
+    tuned = {"kind": "boosting", "tune": {"max_iter": [25, 50, 75, 100]}}
+    work = "Boosting, 4 numbers of rounds, nested in 5-fold, titanic"
+    yield per_split(work, 2, tuned, *titanic, ONCE | {"folds": 5}, ["log_loss"])
     own = pipeline(
         plan_of(*titanic, models=LogisticRegression()).models["LogisticRegression"], titanic[0]
     )

@@ -13,6 +13,7 @@ from outsample.fitting.fits import Fits
 from outsample.fitting.scorers import run_scorers
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
+from outsample.models.paths import follow
 from outsample.models.shortcuts.matching import Shortcut
 from outsample.models.shortcuts.solving import Solver, clear_of
 from outsample.models.training import Training
@@ -28,9 +29,16 @@ class Order(NamedTuple):
 
 
 def predict(
-    space: Workspace, orders: Sequence[Order], block: SplitBlock, asked: SplitBlock
+    space: Workspace,
+    orders: Sequence[Order],
+    block: SplitBlock,
+    asked: SplitBlock,
+    searching: bool = False,
 ) -> None:
-    """Orders share each split's preprocessing, and the sums that shortcuts start from."""
+    """Orders share each split's preprocessing, and the sums that shortcuts start from.
+
+    When `searching`, the splits are inner folds, and candidates on one path share a fit too.
+    """
     method, solver = space.method, Solver(space.dataset, lambda: space.basis, block, asked)
     refits: dict[int, list[Order]] = {}
     for order in orders:
@@ -48,12 +56,14 @@ def predict(
             method.gap,
             method.splits.traits.with_replacement,
         )
+        if searching:
+            waiting = _follow_paths(space, waiting, training, i, asked)
         for order in waiting:
             if space.stopped.is_set():
                 raise CancelledError
             with noted_warnings() as warned:
                 try:
-                    _refit(space, order, training, i, block, asked)
+                    _refit(space, order, training, i, block, asked, searching)
                 except (Exception, SystemExit) as error:
                     order.fits.errors[i] = one_line(error)
             # Separable classes have a finding that says more than the solver's complaints do.
@@ -79,15 +89,51 @@ def _solve(solver: Solver, shortcut: Shortcut, order: Order) -> None:
         fits.separated |= safe & solved.separated
 
 
+def _follow_paths(
+    space: Workspace, orders: list[Order], training: Training, i: int, asked: SplitBlock
+) -> list[Order]:
+    """Returns the orders that are left to separate fits."""
+    paths: dict[int, list[Model]] = {}
+    for order in orders:
+        if order.model.place:
+            paths.setdefault(order.model.place.path, []).append(order.model)
+    waiting = {order.model: order for order in orders}
+    entries, by_scorer = slice(*asked.bounds[i : i + 2]), _ranks_by_scorer(space)
+    for models in (models for models in paths.values() if len(models) > 1):
+        if space.stopped.is_set():
+            raise CancelledError
+        for model, fit in follow(training, models, by_scorer).items():
+            fits = waiting.pop(model).fits
+            assert fit.output is not None
+            fits.put(entries, fit.output)
+            if by_scorer:
+                run_scorers(
+                    space, training.as_fitted(model, fit), {"test": training.asked}, fits, i
+                )
+    return list(waiting.values())
+
+
+def _ranks_by_scorer(space: Workspace) -> bool:
+    return space.plan.metrics[0].needs == "estimator"
+
+
 def _refit(
-    space: Workspace, order: Order, training: Training, i: int, block: SplitBlock, asked: SplitBlock
+    space: Workspace,
+    order: Order,
+    training: Training,
+    i: int,
+    block: SplitBlock,
+    asked: SplitBlock,
+    searching: bool,
 ) -> None:
     model, fits = order.model, order.fits
     X_train, X_asked = training.features(model)
     estimator = training.fit(model, X_train)
     fits.put(slice(*asked.bounds[i : i + 2]), training.predict(model, estimator, X_asked))
     fits.separated[i] = training.separates(estimator, X_train)
-    if space.method.keeps_model:
+    if searching and not _ranks_by_scorer(space):
+        return
+    if space.method.keeps_model and not searching:
         fits.model = training.as_fitted(model, estimator)
     elif space.scorers:
         parts = {"test": block.test(i)} | ({} if asked is block else {"train": training.rows})

@@ -1,6 +1,8 @@
-"""Nested tuning: a grid search inside one training set."""
+"""Nested tuning: a search inside one training set."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 
@@ -12,16 +14,29 @@ from outsample.fitting.scoring import predictions_of, split_values
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.catalog import Metric
 from outsample.models.model import Model
+from outsample.models.paths import rounds
 from outsample.models.shortcuts.baseline import baseline_values
+from outsample.splits.block import SplitBlock
 from outsample.splits.derived import inner_folds
 
 CANDIDATES_AT_ONCE = 32
+# Scores that differ by less than this share could change places through rounding.
+TOO_CLOSE = 1e-9
 
 
 @dataclass(frozen=True)
 class Choice:
     candidate: Model | None
     value: float = np.nan  # its first metric, averaged over the inner folds
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One candidate on the inner folds."""
+
+    by_fold: Floats | None
+    digest: int | None = None  # of its predictions, if its path rounds them
     error: str = ""
 
 
@@ -33,27 +48,59 @@ def choose(space: Workspace, model: Model, train: Ints) -> Choice:
     except InputError as error:
         return Choice(None, error=one_line(error))
     block = folds.within(train, len(space.dataset))
+    # Candidates on one path are neighbours in this order, so that they are fitted together.
+    trials = _try(space, sorted(model.candidates, key=lambda each: each.place or ()), block)
+    choice = _choice(metric, model, trials)
+    if rivals := _too_close_to_call(trials, choice):
+        for rival in rivals:  # one at a time, so that they share no path
+            trials |= _try(space, [rival], block)
+        choice = _choice(metric, model, trials)
+    return choice
+
+
+def _try(space: Workspace, candidates: Sequence[Model], block: SplitBlock) -> dict[Model, _Trial]:
+    metric, trials = space.plan.metrics[0], {}
     reference, every_fold = baseline_values(space.dataset, block, block), np.ones(len(block), bool)
-    by_fold: dict[Model, Floats] = {}
-    cause = f"{metric.name} is undefined on every inner fold"
-    for first in range(0, len(model.candidates), CANDIDATES_AT_ONCE):
+    for first in range(0, len(candidates), CANDIDATES_AT_ONCE):
         orders = [
             Order(candidate, every_fold, Fits.empty(candidate, space.classes, block))
-            for candidate in model.candidates[first : first + CANDIDATES_AT_ONCE]
+            for candidate in candidates[first : first + CANDIDATES_AT_ONCE]
         ]
-        predict(space, orders, block, block)
+        predict(space, orders, block, block, searching=True)
         for candidate, _, fits in orders:
             if fits.errors:  # as in GridSearchCV, a candidate that fails on any fold is out
-                cause = next(iter(fits.errors.values()))
+                trials[candidate] = _Trial(None, error=next(iter(fits.errors.values())))
                 continue
             predictions = predictions_of(space, candidate, fits, block, 0, reference)
             values = split_values(space, candidate, fits, [metric], "test", predictions, 0)
-            by_fold[candidate] = values[metric.name]
-    table = np.array(list(by_fold.values()))
+            digest = crc32(fits.output.value.data) if rounds(candidate) else None
+            trials[candidate] = _Trial(values[metric.name], digest)
+    return trials
+
+
+def _choice(metric: Metric, model: Model, trials: Mapping[Model, _Trial]) -> Choice:
+    scored = [each for each in model.candidates if not trials[each].error]
+    table = np.array([trials[each].by_fold for each in scored])
     if np.isnan(table).all():
+        errors = [trials[each].error for each in model.candidates if trials[each].error]
+        cause = errors[-1] if errors else f"{metric.name} is undefined on every inner fold"
         return Choice(None, error=f"cannot tune: {cause}")
     best, value = _best(metric, table)
-    return Choice(list(by_fold)[best], value)
+    return Choice(scored[best], value)
+
+
+def _too_close_to_call(trials: Mapping[Model, _Trial], choice: Choice) -> list[Model]:
+    """The candidates that need separate fits, because a path's rounding may have ordered them."""
+    if choice.candidate is None or all(each.digest is None for each in trials.values()):
+        return []
+    scored = {model: each.by_fold for model, each in trials.items() if each.by_fold is not None}
+    gaps = np.nansum(np.array(list(scored.values())) - scored[choice.candidate], axis=1)
+    close = np.abs(gaps) <= TOO_CLOSE * np.nansum(np.abs(scored[choice.candidate]))
+    rivals = [model for model, is_close in zip(scored, close, strict=True) if is_close]
+    # Penalties that leave no feature predict the same to the last bit, and tie in any fit.
+    if len({trials[rival].digest for rival in rivals}) < 2:
+        return []
+    return [rival for rival in rivals if trials[rival].digest is not None]
 
 
 def _best(metric: Metric, table: Floats) -> tuple[int, float]:

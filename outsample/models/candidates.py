@@ -1,8 +1,10 @@
 """The parameters that a search tries: its whole grid, or seeded draws from lists and ranges."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import exp, floor, inf, log, log10, prod
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -11,11 +13,20 @@ from sklearn.model_selection import ParameterGrid
 from outsample.config.ranges import Range
 from outsample.core.errors import InputError
 from outsample.core.limits import MAX_CANDIDATES
+from outsample.models.parts import last_step
+from outsample.models.traits import traits
 
 Values = list[Any] | Range
 
 # Repeated draws are dropped. This bounds the work where few values are left to draw.
 _DRAWS_PER_TRIAL = 100
+
+
+class Place(NamedTuple):
+    """Where a candidate lies on a path."""
+
+    path: int  # the same for candidates that differ only in the path's parameter
+    value: Any  # of that parameter
 
 
 def candidate_params(
@@ -33,6 +44,31 @@ def candidate_params(
             "Set trials to draw some of them."
         )
     return list(ParameterGrid({name: _every(values) for name, values in tune.items()}))
+
+
+def places(tried: Sequence[Mapping[str, Any]], estimators: Sequence[Any]) -> list[Place | None]:
+    """Each candidate's place, if it shares a path with another."""
+    found: list[Place | None] = []
+    numbers: dict[tuple[Any, ...], int] = {}
+    for params, estimator in zip(tried, estimators, strict=True):
+        found.append(None)
+        last = last_step(estimator)
+        if not (path := traits(last).path) or not path.holds(last):
+            continue
+        name = (
+            path.parameter if last is estimator else f"{estimator.steps[-1][0]}__{path.parameter}"
+        )
+        value = params.get(name)
+        if isinstance(value, Real if path.along == "penalty" else Integral) and float(value) > 0:
+            others = tuple(_identity(each) for key, each in params.items() if key != name)
+            found[-1] = Place(numbers.setdefault(others, len(numbers)), value)
+    sizes = Counter(place.path for place in found if place)
+    return [place if place and sizes[place.path] > 1 else None for place in found]
+
+
+def _identity(value: Any) -> Any:
+    """1 and 1.0 differ, as they do for max_features. Other values come from one list."""
+    return (type(value), value) if isinstance(value, Real) else id(value)
 
 
 def _size(values: Values) -> float:

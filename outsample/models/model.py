@@ -17,7 +17,7 @@ from outsample.config.schema import ModelConfig
 from outsample.core.errors import InputError, one_line, suggest
 from outsample.data.dataset import Dataset
 from outsample.metrics.catalog import Metric
-from outsample.models.candidates import candidate_params
+from outsample.models.candidates import Place, candidate_params, places
 from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
 from outsample.models.feeding import Feed, built_in_feed, input_tags, own_feeds
@@ -47,6 +47,7 @@ class Model:
     names_classes: tuple[str, ...]  # the parameters that may hold labels
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
+    place: Place | None = None  # if it is a candidate that shares a fit with others
 
     @property
     def text(self) -> str:
@@ -135,7 +136,11 @@ def build_model(
         output: all(getattr(each, output) for each in candidates)
         for output in ("has_proba", "has_score")
     }
-    candidates = [replace(each, **gives) for each in candidates]
+    on_paths = places(tried, [each.estimator for each in candidates])
+    candidates = [
+        replace(each, place=place, **gives)
+        for each, place in zip(candidates, on_paths, strict=True)
+    ]
     return replace(variant(config.params), candidates=tuple(candidates), **gives)
 
 

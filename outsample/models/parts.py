@@ -5,6 +5,8 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn.pipeline import Pipeline
+
 from outsample.models.traits import KNOWN_PACKAGES, package_of, traits
 
 GRIDS = ("param_grid", "param_distributions")
@@ -78,6 +80,11 @@ class Part:
             or (name in ("is_unbalance", "auto_class_weights") and value)
             for name, value in self.all_params()
         )
+
+
+def last_step(estimator: Any) -> Any:
+    """A Pipeline's model, or any other estimator itself."""
+    return estimator.steps[-1][1] if type(estimator) is Pipeline else estimator
 
 
 def holders(path: str, params: Mapping[str, Any]) -> list[Any]:

@@ -101,9 +101,16 @@ class Training:
                 return True
         return False
 
-    def _fit(self, model: Model, feed: Feed, X: Features) -> Fit:
+    def unfitted(self, model: Model) -> Any:
+        """A copy of the estimator, with any inner splits of its own made for these rows."""
         # The plan's estimator is a clone that is never fitted, and copying it is quicker.
         estimator = deepcopy(model.estimator)
+        if splitting := self._inner_splitting(model):
+            estimator.set_params(**splitting)
+        return estimator
+
+    def _fit(self, model: Model, feed: Feed, X: Features) -> Fit:
+        estimator = self.unfitted(model)
         y, seen, given = self._target(feed.target)
         if feed.target == "series":
             index = X.index if isinstance(X, pd.DataFrame) else None
@@ -116,8 +123,6 @@ class Training:
             for part in Part.of(estimator).walk():
                 if needed := traits(part.estimator).inputs.on_two_classes:
                     part.estimator.set_params(**needed(part.estimator))
-        if splitting := self._inner_splitting(model):
-            estimator.set_params(**splitting)
         # The plan has checked its parameters, and preprocessing leaves only finite numbers.
         finite = model.built_in and model.preprocess
         with config_context(assume_finite=finite or None, skip_parameter_validation=True):

@@ -45,6 +45,17 @@ class Inputs:
 
 
 @dataclass(frozen=True)
+class Path:
+    """A parameter along which one fit serves many candidates. paths.py follows it."""
+
+    parameter: str
+    along: Literal["stages", "neighbours", "penalty"]
+    holds: Callable[[Any], bool] = lambda estimator: True  # with the estimator's other parameters
+    # For `stages`: leaves a shallow copy of a fitted estimator only its first rounds or trees.
+    shorten: Callable[[Any, int], None] | None = None
+
+
+@dataclass(frozen=True)
 class Traits:
     """All but `inputs` holds for the class itself only, since a subclass may behave in any way."""
 
@@ -60,6 +71,7 @@ class Traits:
     stops_early: str = "early_stopping"  # the parameter that sets training rows aside
     shortcut: ShortcutName | None = None
     free: tuple[str, ...] = ()  # the parameters that the shortcut allows off their defaults
+    path: Path | None = None
 
 
 def _histogram_levels(estimator: Any) -> float:
@@ -75,6 +87,76 @@ def _xgboost_on_two_classes(estimator: Any) -> dict[str, Any]:
         return {}
     return {"objective": "binary:logistic", "num_class": None}
 
+
+def _first_trees(estimator: Any, count: int) -> None:
+    estimator.estimators_ = estimator.estimators_[:count]
+
+
+def _first_histogram_rounds(estimator: Any, count: int) -> None:
+    estimator._predictors = estimator._predictors[:count]
+
+
+def _first_xgboost_rounds(estimator: Any, count: int) -> None:
+    estimator._Booster = estimator.get_booster()[:count]
+
+
+def _first_lightgbm_rounds(estimator: Any, count: int) -> None:
+    booster = estimator.booster_
+    estimator._Booster = type(booster)(model_str=booster.model_to_string(num_iteration=count))
+
+
+def _xgboost_only_adds_trees(estimator: Any) -> bool:
+    """Dropout rescales earlier trees, and early stopping goes back to its best round."""
+    params = estimator.get_params()
+    others = ("early_stopping_rounds", "callbacks", "rate_drop", "one_drop")
+    return params["booster"] in (None, "gbtree") and not any(map(params.get, others))
+
+
+def _lightgbm_only_adds_trees(estimator: Any) -> bool:
+    params = estimator.get_params()
+    others = (*_LIGHTGBM_PATIENCE, *_LIGHTGBM_ROUND_COUNTS, "boosting", "boost")
+    return params["boosting_type"] == "gbdt" and not any(map(params.get, others))
+
+
+def _searches_plainly(estimator: Any) -> bool:
+    """With other metrics, scikit-learn may count votes without asking for the neighbours."""
+    euclidean = estimator.metric == "euclidean" or (
+        estimator.metric == "minkowski" and estimator.p == 2
+    )
+    return euclidean and not estimator.metric_params and estimator.weights in _PLAIN_WEIGHTS
+
+
+def _descends_in_order(estimator: Any) -> bool:
+    return estimator.selection == "cyclic" and estimator.precompute is False
+
+
+_PLAIN_WEIGHTS = ("uniform", "distance")
+# LightGBM's other names for early_stopping_rounds and n_estimators.
+_LIGHTGBM_PATIENCE = (
+    "early_stopping_rounds",
+    "early_stopping_round",
+    "early_stopping",
+    "n_iter_no_change",
+)
+_LIGHTGBM_ROUND_COUNTS = (
+    "max_iter",
+    "n_iter",
+    "nrounds",
+    "num_boost_round",
+    "num_iteration",
+    "num_iterations",
+    "num_round",
+    "num_rounds",
+    "num_tree",
+    "num_trees",
+)
+# scikit-learn's early stopping keeps the rounds up to its stop, so a shorter fit is still a prefix.
+_ROUNDS = Path("n_estimators", "stages", shorten=_first_trees)
+_HISTOGRAM_ROUNDS = Path("max_iter", "stages", shorten=_first_histogram_rounds)
+_XGBOOST_ROUNDS = Path("n_estimators", "stages", _xgboost_only_adds_trees, _first_xgboost_rounds)
+_LIGHTGBM_ROUNDS = Path("n_estimators", "stages", _lightgbm_only_adds_trees, _first_lightgbm_rounds)
+_MORE_TREES = replace(_ROUNDS, holds=lambda estimator: not estimator.oob_score)
+_PENALTY = Path("alpha", "penalty", _descends_in_order)
 
 _NOTHING = Inputs("nothing")
 _RAW = Inputs("raw")
@@ -117,8 +199,13 @@ _RECODES = Inputs(recodes=True)
 _DISTANCES = Inputs(by_column=("metric_params",))
 _VOTING_TREES = Traits(_TREES, most_probable=True, votes=True)
 _LINEAR_CLASSIFIER = Traits(sigmoid=True, most_probable=True, stable=True)
-_NEIGHBOURS = Traits(_DISTANCES, shortcut="neighbours", free=("n_neighbors",))
-_GRADIENT_BOOSTING = Traits(_NUMBERS, stops_early="n_iter_no_change")
+_NEIGHBOURS = Traits(
+    _DISTANCES,
+    shortcut="neighbours",
+    free=("n_neighbors",),
+    path=Path("n_neighbors", "neighbours", _searches_plainly),
+)
+_GRADIENT_BOOSTING = Traits(_NUMBERS, stops_early="n_iter_no_change", path=_ROUNDS)
 
 TRAITS: dict[str, Traits] = {
     "sklearn.DummyClassifier": Traits(
@@ -132,6 +219,8 @@ TRAITS: dict[str, Traits] = {
     "sklearn.Ridge": Traits(
         stable=True, shortcut="least_squares", free=("alpha", "copy_X", "tol", "random_state")
     ),
+    "sklearn.Lasso": Traits(path=_PENALTY),
+    "sklearn.ElasticNet": Traits(path=_PENALTY),
     "sklearn.LogisticRegression": replace(
         _LINEAR_CLASSIFIER,
         shortcut="logistic",
@@ -149,15 +238,23 @@ TRAITS: dict[str, Traits] = {
     # Trees
     "sklearn.DecisionTreeClassifier": replace(_VOTING_TREES, skips_checks=True),
     "sklearn.DecisionTreeRegressor": Traits(_TREES, skips_checks=True),
-    "sklearn.ExtraTreesClassifier": _VOTING_TREES,
-    "sklearn.RandomForestClassifier": _VOTING_TREES,
+    "sklearn.ExtraTreesClassifier": replace(_VOTING_TREES, path=_MORE_TREES),
+    "sklearn.ExtraTreesRegressor": Traits(_TREES, path=_MORE_TREES),
+    "sklearn.RandomForestClassifier": replace(_VOTING_TREES, path=_MORE_TREES),
+    "sklearn.RandomForestRegressor": Traits(_TREES, path=_MORE_TREES),
     "sklearn.BaseEnsemble": Traits(_TREES),
     "sklearn.GradientBoostingClassifier": _GRADIENT_BOOSTING,
     "sklearn.GradientBoostingRegressor": _GRADIENT_BOOSTING,
-    "sklearn.HistGradientBoostingClassifier": Traits(_HISTOGRAMS, sigmoid=True, most_probable=True),
-    "sklearn.HistGradientBoostingRegressor": Traits(_HISTOGRAMS),
+    "sklearn.HistGradientBoostingClassifier": Traits(
+        _HISTOGRAMS, sigmoid=True, most_probable=True, path=_HISTOGRAM_ROUNDS
+    ),
+    "sklearn.HistGradientBoostingRegressor": Traits(_HISTOGRAMS, path=_HISTOGRAM_ROUNDS),
     "xgboost.XGBModel": Traits(_XGBOOST),
+    "xgboost.XGBClassifier": Traits(_XGBOOST, path=_XGBOOST_ROUNDS),
+    "xgboost.XGBRegressor": Traits(_XGBOOST, path=_XGBOOST_ROUNDS),
     "lightgbm.LGBMModel": Traits(_LIGHTGBM),
+    "lightgbm.LGBMClassifier": Traits(_LIGHTGBM, path=_LIGHTGBM_ROUNDS),
+    "lightgbm.LGBMRegressor": Traits(_LIGHTGBM, path=_LIGHTGBM_ROUNDS),
     # Estimators around others. Those that take `numbers` turn a table into an array.
     "sklearn.Pipeline": Traits(_RAW, passes_rows=True),
     "sklearn.FrozenEstimator": Traits(Inputs("raw", frozen=True)),
