@@ -188,6 +188,10 @@ def others():
     yield per_split("Logistic, telco-churn, 10-fold", 10, "logistic", X, y, ONCE, FOUR)
     X, y = regression(200_000, 20)
     yield per_split("Long: ridge, 200,000 x 20, 10-fold", 10, "ridge", X, y, ONCE, ["rmse"])
+    X, y = table("titanic", "Survived", ["PassengerId", "Name", "Ticket", "Cabin"])
+    X = X.astype({"Sex": "category", "Embarked": "category"})
+    for kind in ("lightgbm", "xgboost"):
+        yield per_split(f"{kind}, titanic, 10-fold, 4 metrics", 1.5, kind, X, y, ONCE, FOUR)
     X, y = table("vehicle", "Class")
     for kind in ("lda", "naive_bayes", "knn"):
         yield leave_one_out(f"{kind}, loo, vehicle", 10, kind, X, y)

@@ -55,6 +55,7 @@ def predict(
             space.seed,
             method.gap,
             method.splits.traits.with_replacement,
+            method.alone,
         )
         if searching:
             waiting = _follow_paths(space, waiting, training, i, asked)

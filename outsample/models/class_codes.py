@@ -114,7 +114,9 @@ def _named(name: str, value: Any) -> list[Any]:
 def _renamed(path: str, value: Any, rename: Rename) -> Any:
     """The value, with other names for the classes in it."""
     name = path.rpartition("__")[2]
-    if name in ("class_weight", "sampling_strategy") and isinstance(value, Mapping):
+    if name in ("class_weight", "class_weights", "sampling_strategy") and isinstance(
+        value, Mapping
+    ):
         pairs = zip(rename(name, list(value)), value.values(), strict=True)
         return {key: each for key, each in pairs if key is not None}
     if name in ("constant", "pos_label") and value is not None:

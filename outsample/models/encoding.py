@@ -1,8 +1,10 @@
 """A table as arrays of numbers and level codes. Encoding learns nothing, so it is done once."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,11 @@ from outsample.core.errors import InputError
 # What pandas says of Python objects that are really quantities, or moments.
 _QUANTITIES = ("decimal", "floating", "integer", "mixed-integer-float")
 _MOMENTS = ("date", "datetime", "datetime64", "period")
+
+# Each column in its place, with text as categories and dates as numbers. renamed and filled: the
+# same, as `AsRenamed` and `AsFilled` adjust it.
+NativeForm = Literal["native", "renamed", "filled"]
+NATIVE_FORMS: tuple[NativeForm, ...] = ("native", "renamed", "filled")
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +120,45 @@ class AsNative:
 
 
 @dataclass(frozen=True, eq=False)
+class AsRenamed:
+    """Native columns, named by position if LightGBM or XGBoost would refuse one of their names."""
+
+    native: AsNative
+
+    def __call__(self, X: Features) -> Features:
+        frame = self.native(X)
+        if not isinstance(frame, pd.DataFrame):
+            return frame
+        names = [str(name).replace(" ", "_") for name in frame.columns]  # as LightGBM does
+        if len(set(names)) == len(names) and not re.search(r'[",:<[\]{}\s]', "".join(names)):
+            return frame
+        return frame.set_axis([f"column_{i}" for i in range(len(names))], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class AsFilled:
+    """Native columns whose categories are texts with no gaps, as CatBoost needs them."""
+
+    native: AsNative
+
+    def __call__(self, X: Features) -> Features:
+        frame = self.native(X)
+        for i in self.native.levels:
+            column = frame.iloc[:, i].cat
+            levels = list(dict.fromkeys([*map(str, column.categories), "(missing)", "(unseen)"]))
+            missing = pd.DataFrame(X).iloc[:, i].isna()
+            other = np.where(missing, levels.index("(missing)"), levels.index("(unseen)"))
+            codes = np.where(column.codes < 0, other, column.codes)
+            frame.isetitem(i, pd.Categorical.from_codes(codes, levels))
+        return frame
+
+
+@dataclass(frozen=True, eq=False)
 class FeatureTable:
     """Feature columns, encoded on first need: a Pipeline's may be anything, such as texts."""
 
     X: Features
+    _converted: dict[NativeForm, Features] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> Columns:
@@ -165,9 +207,19 @@ class FeatureTable:
             {i: each for i, each in self.columns.levels.items() if dtypes[i] != "category"},
         )
 
-    @cached_property
-    def native(self) -> Features:
-        return self.as_native(self.X)
+    def converter(self, form: NativeForm) -> Callable[[Features], Features]:
+        if form == "native":
+            return self.as_native
+        # Columns that are categories already may have levels of a type that a library refuses.
+        # XGBoost also refuses a category with no level, as an empty column has.
+        levels = {i: each or [""] for i, each in self.columns.levels.items()}
+        every = AsNative(self.as_native.numbers, levels)
+        return AsRenamed(every) if form == "renamed" else AsFilled(every)
+
+    def converted(self, form: NativeForm) -> Features:
+        if form not in self._converted:
+            self._converted[form] = self.converter(form)(self.X)
+        return self._converted[form]
 
 
 def _is_numeric_matrix(X: Features) -> bool:

@@ -9,22 +9,22 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.utils import InputTags, get_tags
 
 from outsample.core.arrays import Array, Ints
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
+from outsample.models.boosters import needs_validation_set
 from outsample.models.class_codes import labels_are_codes, needs_codes
-from outsample.models.encoding import FeatureTable
+from outsample.models.encoding import FeatureTable, NativeForm
+from outsample.models.libraries import is_set
 from outsample.models.outputs import Output
 from outsample.models.parts import Part
-from outsample.models.traits import traits
+from outsample.models.traits import has_tags, traits
 
-# one_hot: preprocessed. native: each column in its place, with text as categories and dates as
-# numbers. raw: untouched. original: as the polars or Arrow frame that it came in. group: only
-# each row's group.
-Encoding = Literal["one_hot", "native", "raw", "original", "group"]
+# one_hot: preprocessed. raw: untouched. original: as the polars or Arrow frame that it came in.
+# group: only each row's group.
+Encoding = Literal["one_hot", "raw", "original", "group"] | NativeForm
 # labels: the table's labels or numbers. series: those as a Series. codes: 0 to K - 1 for the
 # training set's classes, with the positive one as 1. sorted_codes: the same in the labels' order.
 Target = Literal["labels", "series", "codes", "sorted_codes"]
@@ -46,7 +46,7 @@ class Fit(NamedTuple):
 
 
 def input_tags(estimator: Any) -> InputTags:
-    if isinstance(estimator, BaseEstimator):
+    if has_tags(estimator):
         return get_tags(estimator).input_tags
     return InputTags(sparse=True)
 
@@ -64,8 +64,11 @@ def built_in_feed(
     elif preprocess is not None:
         encoding = "one_hot" if preprocess else "raw"
     elif parameter := _by_column([estimator], params.items()):
-        encoding = _in_place([estimator], parameter, table)
-    return Feed(encoding, "sorted_codes")
+        in_place = _in_place([estimator], parameter, table)
+        if (encoding, in_place) != ("renamed", "native"):
+            encoding = in_place
+    # A library's scale_pos_weight weights code 1, which has to be the positive class.
+    return Feed(encoding, "codes" if traits(estimator).inputs.library else "sorted_codes")
 
 
 def own_feeds(
@@ -81,6 +84,8 @@ def own_feeds(
     else:
         encodings = ["one_hot" if preprocess else "raw"]
     targets: list[Target] = ["codes" if needs_codes(whole, names_classes, dataset) else "labels"]
+    if targets == ["labels"] and needs_validation_set(whole.estimator):
+        targets = ["sorted_codes"]  # LightGBM does not encode the labels of a validation set
     if not whole.holds_unknown_code:
         return (Feed(encodings[0], targets[0]),)
     if dataset.origin and "raw" in encodings:
@@ -108,7 +113,7 @@ def _in_place(models: list[Any], parameter: str, table: FeatureTable) -> Encodin
     if sparse.issparse(table.X):
         return "raw"
     if any(traits(model).inputs.table == "native" for model in models):
-        return "native"
+        return _native(models)
     if table.not_numeric:
         raise InputError(
             f'{parameter} names columns, but the column "{table.not_numeric[0]}" would have to be '
@@ -116,6 +121,14 @@ def _in_place(models: list[Any], parameter: str, table: FeatureTable) -> Encodin
             "count the preprocessed columns."
         )
     return "raw"
+
+
+def _native(models: list[Any]) -> Encoding:
+    """The native form that all of these models take."""
+    libraries = [(model, each) for model in models if (each := traits(model).inputs.library)]
+    if any(is_set(model, library.raw_with) for model, library in libraries):
+        return "raw"
+    return "filled" if any(library.categories for _, library in libraries) else "native"
 
 
 def _encodings(whole: Part, table: FeatureTable) -> list[Encoding]:
@@ -137,7 +150,7 @@ def _encodings(whole: Part, table: FeatureTable) -> list[Encoding]:
     if not all(_takes_as_it_is(reader, table) for reader in readers):
         return ["one_hot", "raw"]
     native = all(traits(reader).inputs.table == "native" for reader in readers)
-    return ["native" if native else "raw", "one_hot"]
+    return [_native(readers) if native else "raw", "one_hot"]
 
 
 def _takes_as_it_is(model: Any, table: FeatureTable) -> bool:

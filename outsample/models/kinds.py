@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from outsample.core.arrays import Array, Features
+from outsample.core.errors import InputError, one_line
 from outsample.models.feeding import Encoding
 from outsample.models.panel import last_values, look_up
 
@@ -64,6 +65,34 @@ def _sklearn(path: str, **defaults: Any) -> Factory:
     """Imported when used: each of scikit-learn's modules adds to every run's start."""
     module, name = path.split(".")
     return lambda shape: getattr(import_module(f"sklearn.{module}"), name)(**defaults)
+
+
+def _extra(path: str, **defaults: Any) -> Factory:
+    """An estimator of a library that is installed by the extra of the same name."""
+    package, name = path.split(".")
+
+    def make(shape: Shape) -> Any:
+        try:
+            module = import_module(package)
+        except ImportError:
+            raise InputError(
+                f'{package} is not installed. Run: pip install "outsample[{package}]"'
+            ) from None
+        except (OSError, ValueError) as error:  # XGBoost's own error is a ValueError
+            raise InputError(
+                f"{package} is installed but does not load ({one_line(error)}). It may need "
+                "OpenMP: brew install libomp, or apt install libgomp1."
+            ) from None
+        return getattr(module, name)(**defaults)
+
+    return make
+
+
+def _lightgbm(name: str) -> Factory:
+    """Unless told, it times two ways of summing, which may round differently."""
+    return lambda shape: _extra(
+        f"lightgbm.{name}", verbose=-1, force_col_wise="force_row_wise" not in shape.params
+    )(shape)
 
 
 def _numeric_baseline(shape: Shape) -> Any:
@@ -154,6 +183,21 @@ KINDS: dict[str, Kind] = {
     "boosting": Kind(
         _boosting("HistGradientBoostingClassifier"),
         _boosting("HistGradientBoostingRegressor"),
+        quick=False,
+    ),
+    "lightgbm": Kind(
+        _lightgbm("LGBMClassifier"), _lightgbm("LGBMRegressor"), encoding="renamed", quick=False
+    ),
+    "xgboost": Kind(
+        _extra("xgboost.XGBClassifier", enable_categorical=True),
+        _extra("xgboost.XGBRegressor", enable_categorical=True),
+        encoding="renamed",
+        quick=False,
+    ),
+    "catboost": Kind(
+        _extra("catboost.CatBoostClassifier"),
+        _extra("catboost.CatBoostRegressor"),
+        encoding="filled",
         quick=False,
     ),
     "svm": Kind(_sklearn("svm.SVC"), _svr, takes_sparse=True, prefix={"regression": "regressor__"}),

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
@@ -17,6 +16,12 @@ from outsample.config.schema import ModelConfig
 from outsample.core.errors import InputError, one_line, suggest
 from outsample.data.dataset import Dataset
 from outsample.metrics.catalog import Metric
+from outsample.models.boosters import (
+    copy_keeping_frozen,
+    holds_boosters,
+    needs_validation_set,
+    set_defaults,
+)
 from outsample.models.candidates import Place, candidate_params, places
 from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
@@ -26,6 +31,7 @@ from outsample.models.inner import own_splitting
 from outsample.models.kinds import KINDS, Kind, Shape
 from outsample.models.panel import panel_groups
 from outsample.models.parts import Part, offers
+from outsample.models.traits import has_tags, traits
 from outsample.splits.derived import INNER_FOLDS
 
 
@@ -45,6 +51,8 @@ class Model:
     has_score: bool  # a decision value, for two classes
     own_splitting: tuple[str, ...]  # the parameters with which it splits its training rows
     names_classes: tuple[str, ...]  # the parameters that may hold labels
+    holds_boosters: bool  # of LightGBM, XGBoost or CatBoost, at any depth
+    validates: bool  # whether it is given a validation set to stop early on
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
     place: Place | None = None  # if it is a candidate that shares a fit with others
@@ -97,6 +105,8 @@ def build_model(
 
     def variant(params: Mapping[str, Any]) -> Model:
         ready, names_classes = _configure(estimator, params, prefix, dataset, seed, bool(kind))
+        if boosted := holds_boosters(ready):
+            set_defaults(ready, seed)
         tags = input_tags(ready)
         # Standardising would spoil a kernel.
         asked = False if tags.pairwise else config.preprocess
@@ -126,6 +136,8 @@ def build_model(
             has_score=len(dataset.classes) == 2 and offers(ready, "decision_function"),
             own_splitting=tuple(own_splitting(ready, len(dataset), dataset.time is not None)),
             names_classes=names_classes,
+            holds_boosters=boosted,
+            validates=needs_validation_set(ready),
         )
 
     if not config.tune:
@@ -172,8 +184,9 @@ def _own(config: ModelConfig, dataset: Dataset, folder: Path) -> Any:
                 if parameter.default is parameter.empty and name in config.params
             ]
             found = found(**{name: config.params[name] for name in required})
-        estimator = clone(found)
-        declared = get_tags(estimator).estimator_type if isinstance(found, BaseEstimator) else None
+        library = traits(found).inputs.library
+        estimator = library.clone(found) if library else clone(found)
+        declared = get_tags(estimator).estimator_type if has_tags(found) else None
     except Exception as error:
         raise InputError(f"cannot make the estimator: {one_line(error)}") from None
     if declared not in (None, "classifier" if dataset.classes else "regressor"):
@@ -197,12 +210,15 @@ def _configure(
     built_in: bool,
 ) -> tuple[Any, tuple[str, ...]]:
     """A copy with the parameters and the seed, and the names of those that hold labels."""
-    estimator = deepcopy(prototype)
+    estimator = copy_keeping_frozen(prototype)
     known = [
         name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
     ]
+    library = traits(estimator).inputs.library
+    listed = list(library.parameters(estimator)) if library else []
+    known += listed
     for name in (name for name in params if name not in known and "__" not in name):
-        if not inspect.getfullargspec(type(estimator).__init__).varkw:
+        if listed or not inspect.getfullargspec(type(estimator).__init__).varkw:
             raise InputError(f'unknown parameter "{name}". {suggest(name, known)}')
     try:
         estimator.set_params(

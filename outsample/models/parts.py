@@ -31,6 +31,13 @@ class Part:
         for _, child in self.children:
             yield from child.walk()
 
+    def refitted(self) -> Iterator["Part"]:
+        """All parts but those inside a frozen model."""
+        yield self
+        if not traits(self.estimator).inputs.frozen:
+            for _, child in self.children:
+                yield from child.refitted()
+
     def given_the_target(self) -> Iterator["Part"]:
         """The parts that see the labels or codes that the whole estimator is given."""
         yield self

@@ -14,8 +14,9 @@ from sklearn.preprocessing import FunctionTransformer
 
 from outsample.core.arrays import Array, Features, Ints
 from outsample.data.dataset import Dataset, take_rows
+from outsample.models.boosters import copy_keeping_frozen, fit_with_validation, prepare
 from outsample.models.class_codes import code_order, with_codes
-from outsample.models.encoding import FeatureTable
+from outsample.models.encoding import NATIVE_FORMS, FeatureTable
 from outsample.models.fallback import first_accepted
 from outsample.models.feeding import Encoding, Feed, Fit, Target
 from outsample.models.fitted import FittedModel
@@ -42,6 +43,7 @@ class Training:
     gap: Extent = 0  # in time, what inner folds leave between training and test rows
     # The bootstrap's fit on all rows has no copies, but must be fitted as its rounds are.
     bootstrap: bool = False
+    alone: bool = False  # whether its fits may use every core
     _matrices: dict[bool, tuple[Features, Features]] = field(default_factory=dict)
 
     @cached_property
@@ -66,8 +68,8 @@ class Training:
     def _encode(self, model: Model, encoding: Encoding, rows: Ints) -> Features:
         if encoding == "one_hot":
             return self._scaling.apply(self.table.encoded.take(rows), model.takes_sparse)
-        if encoding == "native":
-            return take_rows(self.table.native, rows)
+        if encoding in NATIVE_FORMS:
+            return take_rows(self.table.converted(encoding), rows)
         if encoding == "group" and self.dataset.groups is not None:
             return self.dataset.groups[rows, None]
         X = take_rows(self.dataset.X, rows)
@@ -104,12 +106,29 @@ class Training:
     def unfitted(self, model: Model) -> Any:
         """A copy of the estimator, with any inner splits of its own made for these rows."""
         # The plan's estimator is a clone that is never fitted, and copying it is quicker.
-        estimator = deepcopy(model.estimator)
+        copy = copy_keeping_frozen if model.holds_boosters else deepcopy
+        estimator = copy(model.estimator)
         if splitting := self._inner_splitting(model):
             estimator.set_params(**splitting)
         return estimator
 
     def _fit(self, model: Model, feed: Feed, X: Features) -> Fit:
+        if not model.validates:
+            return self._fit_rows(model, feed, X)
+        # The last inner fold keeps groups and copies together, and in time it is the latest.
+        folds = inner_folds(self.dataset.layout.take(self.rows), self.seed, self.gap)
+        train, valid = folds.train(len(folds) - 1), folds.test(len(folds) - 1)
+        if self.dataset.classes:  # the libraries refuse to validate on a class that they never saw
+            y = self.dataset.y[self.rows]
+            if not len(valid := valid[np.isin(y[valid], y[train])]):
+                raise ValueError("early stopping's validation set has no class that is trained on")
+        inner = replace(self, rows=self.rows[train], asked=self.rows[valid], _matrices={})
+        return inner._fit_rows(model, feed, take_rows(X, train), take_rows(X, valid))
+
+    def _fit_rows(
+        self, model: Model, feed: Feed, X: Features, X_valid: Features | None = None
+    ) -> Fit:
+        """With `X_valid`, the features of the asked rows, it stops early on those."""
         estimator = self.unfitted(model)
         y, seen, given = self._target(feed.target)
         if feed.target == "series":
@@ -123,12 +142,20 @@ class Training:
             for part in Part.of(estimator).walk():
                 if needed := traits(part.estimator).inputs.on_two_classes:
                     part.estimator.set_params(**needed(part.estimator))
+        if model.holds_boosters:
+            prepare(estimator, X if feed.encoding == "filled" else None, self.alone)
         # The plan has checked its parameters, and preprocessing leaves only finite numbers.
         finite = model.built_in and model.preprocess
         with config_context(assume_finite=finite or None, skip_parameter_validation=True):
             X, options = unchecked(estimator, X) if finite else (X, {})
-            estimator.fit(X, y, **options)
-        if not model.built_in and len(seen) and hasattr(estimator, "classes_"):
+            if X_valid is None:
+                estimator.fit(X, y, **options)
+            else:
+                y_valid = self.dataset.y[self.asked]
+                y_valid = given[y_valid] if self.dataset.classes else y_valid
+                fit_with_validation(estimator, X, y, X_valid, y_valid)
+        may_reorder = model.holds_boosters or not model.built_in
+        if may_reorder and len(seen) and hasattr(estimator, "classes_"):
             seen = classes_of(np.asarray(estimator.classes_), given)
         return Fit(estimator, feed.encoding, seen, given)
 
@@ -237,8 +264,8 @@ class Training:
             return Preprocessor(model.takes_sparse).adopt(
                 dataset.X, self.table.columns, self._scaling
             )
-        if encoding == "native":
-            return FunctionTransformer(self.table.as_native)
+        if encoding in NATIVE_FORMS:
+            return FunctionTransformer(self.table.converter(encoding))
         if encoding == "group":
             return FunctionTransformer(group_reader(dataset, (self.asked, self.rows)))
         if encoding == "original" and dataset.origin:

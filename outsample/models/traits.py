@@ -9,6 +9,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
 
+from sklearn.base import BaseEstimator
+
+from outsample.models import libraries
+
 # one_hot: scaled numbers and one-hot categories. numbers: unscaled numbers. native: unscaled
 # numbers and pandas categories. raw: the table untouched. group: each row's group. nothing: it
 # reads no column. unknown: only a fit can tell.
@@ -25,7 +29,7 @@ ShortcutName = Literal[
 ]
 
 # The packages whose estimators are declared below, or behave as the defaults say.
-KNOWN_PACKAGES = ("sklearn", "imblearn", "lightgbm", "xgboost", "outsample")
+KNOWN_PACKAGES = ("sklearn", "imblearn", "lightgbm", "xgboost", "catboost", "outsample")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Inputs:
     # The parameters that it needs when a training set has only two of more classes.
     on_two_classes: Callable[[Any], dict[str, Any]] | None = None
     frozen: bool = False  # whether it wraps a model that is never refitted
+    library: libraries.Library | None = None  # if it is a booster from outside scikit-learn
 
 
 @dataclass(frozen=True)
@@ -96,28 +101,6 @@ def _first_histogram_rounds(estimator: Any, count: int) -> None:
     estimator._predictors = estimator._predictors[:count]
 
 
-def _first_xgboost_rounds(estimator: Any, count: int) -> None:
-    estimator._Booster = estimator.get_booster()[:count]
-
-
-def _first_lightgbm_rounds(estimator: Any, count: int) -> None:
-    booster = estimator.booster_
-    estimator._Booster = type(booster)(model_str=booster.model_to_string(num_iteration=count))
-
-
-def _xgboost_only_adds_trees(estimator: Any) -> bool:
-    """Dropout rescales earlier trees, and early stopping goes back to its best round."""
-    params = estimator.get_params()
-    others = ("early_stopping_rounds", "callbacks", "rate_drop", "one_drop")
-    return params["booster"] in (None, "gbtree") and not any(map(params.get, others))
-
-
-def _lightgbm_only_adds_trees(estimator: Any) -> bool:
-    params = estimator.get_params()
-    others = (*_LIGHTGBM_PATIENCE, *_LIGHTGBM_ROUND_COUNTS, "boosting", "boost")
-    return params["boosting_type"] == "gbdt" and not any(map(params.get, others))
-
-
 def _searches_plainly(estimator: Any) -> bool:
     """With other metrics, scikit-learn may count votes without asking for the neighbours."""
     euclidean = estimator.metric == "euclidean" or (
@@ -131,30 +114,15 @@ def _descends_in_order(estimator: Any) -> bool:
 
 
 _PLAIN_WEIGHTS = ("uniform", "distance")
-# LightGBM's other names for early_stopping_rounds and n_estimators.
-_LIGHTGBM_PATIENCE = (
-    "early_stopping_rounds",
-    "early_stopping_round",
-    "early_stopping",
-    "n_iter_no_change",
-)
-_LIGHTGBM_ROUND_COUNTS = (
-    "max_iter",
-    "n_iter",
-    "nrounds",
-    "num_boost_round",
-    "num_iteration",
-    "num_iterations",
-    "num_round",
-    "num_rounds",
-    "num_tree",
-    "num_trees",
-)
 # scikit-learn's early stopping keeps the rounds up to its stop, so a shorter fit is still a prefix.
 _ROUNDS = Path("n_estimators", "stages", shorten=_first_trees)
 _HISTOGRAM_ROUNDS = Path("max_iter", "stages", shorten=_first_histogram_rounds)
-_XGBOOST_ROUNDS = Path("n_estimators", "stages", _xgboost_only_adds_trees, _first_xgboost_rounds)
-_LIGHTGBM_ROUNDS = Path("n_estimators", "stages", _lightgbm_only_adds_trees, _first_lightgbm_rounds)
+_XGBOOST_ROUNDS = Path(
+    "n_estimators", "stages", libraries.xgboost_only_adds_trees, libraries.first_xgboost_rounds
+)
+_LIGHTGBM_ROUNDS = Path(
+    "n_estimators", "stages", libraries.lightgbm_only_adds_trees, libraries.first_lightgbm_rounds
+)
 _MORE_TREES = replace(_ROUNDS, holds=lambda estimator: not estimator.oob_score)
 _PENALTY = Path("alpha", "penalty", _descends_in_order)
 
@@ -179,6 +147,7 @@ _XGBOOST = Inputs(
     ),
     codes=True,
     on_two_classes=_xgboost_on_two_classes,
+    library=libraries.XGBOOST,
 )
 _LIGHTGBM = Inputs(
     "native",
@@ -194,6 +163,19 @@ _LIGHTGBM = Inputs(
         "monotone_constraints",
         "monotonic_cst",
     ),
+    library=libraries.LIGHTGBM,
+)
+_CATBOOST = Inputs(
+    "native",
+    by_column=(
+        "cat_features",
+        "embedding_features",
+        "feature_weights",
+        "ignored_features",
+        "monotone_constraints",
+        "text_features",
+    ),
+    library=libraries.CATBOOST,
 )
 _RECODES = Inputs(recodes=True)
 _DISTANCES = Inputs(by_column=("metric_params",))
@@ -250,11 +232,13 @@ TRAITS: dict[str, Traits] = {
     ),
     "sklearn.HistGradientBoostingRegressor": Traits(_HISTOGRAMS, path=_HISTOGRAM_ROUNDS),
     "xgboost.XGBModel": Traits(_XGBOOST),
-    "xgboost.XGBClassifier": Traits(_XGBOOST, path=_XGBOOST_ROUNDS),
+    "xgboost.XGBClassifier": Traits(_XGBOOST, most_probable=True, path=_XGBOOST_ROUNDS),
     "xgboost.XGBRegressor": Traits(_XGBOOST, path=_XGBOOST_ROUNDS),
     "lightgbm.LGBMModel": Traits(_LIGHTGBM),
-    "lightgbm.LGBMClassifier": Traits(_LIGHTGBM, path=_LIGHTGBM_ROUNDS),
+    "lightgbm.LGBMClassifier": Traits(_LIGHTGBM, most_probable=True, path=_LIGHTGBM_ROUNDS),
     "lightgbm.LGBMRegressor": Traits(_LIGHTGBM, path=_LIGHTGBM_ROUNDS),
+    "catboost.CatBoostClassifier": Traits(_CATBOOST, most_probable=True),
+    "catboost.CatBoostRegressor": Traits(_CATBOOST),
     # Estimators around others. Those that take `numbers` turn a table into an array.
     "sklearn.Pipeline": Traits(_RAW, passes_rows=True),
     "sklearn.FrozenEstimator": Traits(Inputs("raw", frozen=True)),
@@ -281,6 +265,11 @@ TRAITS: dict[str, Traits] = {
 def traits(estimator: Any) -> Traits:
     kind: type = type(estimator)
     return _of_class(kind)
+
+
+def has_tags(estimator: Any) -> bool:
+    """Whether scikit-learn's `get_tags` can read it."""
+    return isinstance(estimator, BaseEstimator) or bool(traits(estimator).inputs.library)
 
 
 def package_of(code: Any) -> str:

@@ -141,7 +141,8 @@ def check(kind, estimator, X, y, scorers, method=METHOD):
 
 
 def test_this_file_covers_every_kind_and_metric():
-    assert {*CLASSIFIERS, *REGRESSORS} == set(KINDS)
+    """test_boosters.py has the kinds of other libraries."""
+    assert {*CLASSIFIERS, *REGRESSORS} == set(KINDS) - {"lightgbm", "xgboost", "catboost"}
     checked = {*label_scorers(2), *probability_scorers(2), *VALUE_SCORERS}
     assert set(METRICS) - checked == {"sampled_accuracy", "skill"}  # scikit-learn has neither
 

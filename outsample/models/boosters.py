@@ -1,0 +1,77 @@
+"""Giving the models of LightGBM, XGBoost and CatBoost a seed, threads and a validation set."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+import pandas as pd
+
+from outsample.core.arrays import Array, Features
+from outsample.models.libraries import Library, is_set, set_unless_given
+from outsample.models.parts import Part, last_step
+from outsample.models.traits import KNOWN_PACKAGES, package_of, traits
+
+
+def _boosters_in(estimator: Any) -> Iterator[tuple[Any, Library]]:
+    """Those that will be fitted, at any depth."""
+    for part in Part.of(estimator).refitted():
+        if library := traits(part.estimator).inputs.library:
+            yield part.estimator, library
+
+
+def holds_boosters(estimator: Any) -> bool:
+    return any(traits(part.estimator).inputs.library for part in Part.of(estimator).walk())
+
+
+def copy_keeping_frozen(estimator: Any) -> Any:
+    """`deepcopy` would thaw a frozen CatBoost model, whose wrapper borrows its `__deepcopy__`."""
+    kept = {
+        id(part.estimator): part.estimator
+        for part in Part.of(estimator).walk()
+        if traits(part.estimator).inputs.frozen and hasattr(part.estimator, "__deepcopy__")
+    }
+    return deepcopy(estimator, kept)
+
+
+def set_defaults(estimator: Any, seed: int) -> None:
+    for booster, library in _boosters_in(estimator):
+        for names, value in {library.seed: seed, **library.defaults}.items():
+            set_unless_given(booster, names, value)
+
+
+def prepare(estimator: Any, X: Features | None, alone: bool) -> None:
+    """Before one fit. X is given if its categories reach the boosters as they are."""
+    for booster, library in _boosters_in(estimator):
+        if not alone:  # they choose their own number of threads, whatever the process's limit
+            set_unless_given(booster, library.threads, 1)
+        if library.categories and isinstance(X, pd.DataFrame):
+            given = booster.get_params().get(library.categories)
+            columns = {i for i, dtype in enumerate(X.dtypes) if dtype == "category"}
+            for each in [] if given is None else given:
+                columns.add(X.columns.get_loc(each) if isinstance(each, str) else int(each))
+            # A tuple, so that a search or an ensemble around it can still clone it.
+            booster.set_params(**{library.categories: tuple(sorted(columns))})
+
+
+def needs_validation_set(estimator: Any) -> bool:
+    """Whether it stops early. A subclass with a `fit` of its own is left to arrange that."""
+    booster = last_step(estimator)
+    library = traits(booster).inputs.library
+    return (
+        library is not None
+        and package_of(type(booster).fit) in KNOWN_PACKAGES
+        and is_set(booster, library.patience)
+    )
+
+
+def fit_with_validation(
+    estimator: Any, X: Features, y: Array, X_valid: Features, y_valid: Array
+) -> None:
+    booster = last_step(estimator)
+    if booster is not estimator and len(estimator) > 1:
+        before = estimator[:-1]
+        X, X_valid = before.fit_transform(X, y), before.transform(X_valid)
+        estimator.steps[:-1] = before.steps
+    library = traits(booster).inputs.library
+    assert library
+    booster.fit(X, y, **library.validation(X_valid, y_valid))

@@ -1,0 +1,115 @@
+"""How LightGBM, XGBoost and CatBoost are driven. Nothing here imports one before it is in use."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from sklearn.base import clone
+
+Names = tuple[str, ...]  # one parameter: the name that we set, then the library's other names
+
+
+@dataclass(frozen=True)
+class Library:
+    threads: Names
+    patience: Names  # the rounds without gain after which it stops
+    validation: Callable[[Any, Any], dict[str, Any]]  # from its X and y to the options of `fit`
+    # Every name that it takes, where its constructor does not refuse or report a wrong one.
+    parameters: Callable[[Any], Iterable[str]] = lambda estimator: ()
+    seed: Names = ()  # unless `get_params` always lists a random_state
+    defaults: Mapping[Names, Any] = field(default_factory=dict)
+    categories: str | None = None  # the parameter that has to list the columns of categories
+    raw_with: Names = ()  # parameters with which it reads columns of other kinds by itself
+    clone: Callable[[Any], Any] = clone
+
+
+def is_set(estimator: Any, names: Names) -> bool:
+    """Whether any of these parameters is switched on."""
+    params = estimator.get_params(deep=False)
+    return any(params.get(name) for name in names)
+
+
+def set_unless_given(estimator: Any, names: Names, value: Any) -> None:
+    params = estimator.get_params(deep=False)
+    if names and all(params.get(name) is None for name in names):
+        estimator.set_params(**{names[0]: value})
+
+
+def _lightgbm_parameters(estimator: Any) -> list[str]:
+    aliases = import_module("lightgbm.basic")._ConfigAliases._get_all_param_aliases()
+    return [name for names in aliases.values() for name in names]
+
+
+def _catboost_parameters(estimator: Any) -> list[str]:
+    """Its `get_params` lists only those that were set."""
+    classes = [each for each in type(estimator).__mro__ if "__init__" in vars(each)]
+    return [name for each in classes[:-1] for name in inspect.signature(each).parameters]
+
+
+LIGHTGBM = Library(
+    threads=("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"),
+    patience=(
+        "early_stopping_rounds",
+        "early_stopping_round",
+        "early_stopping",
+        "n_iter_no_change",
+    ),
+    validation=lambda X, y: {"eval_X": X, "eval_y": y},
+    parameters=_lightgbm_parameters,
+)
+XGBOOST = Library(
+    threads=("n_jobs", "nthread"),
+    patience=("early_stopping_rounds",),
+    validation=lambda X, y: {"eval_set": [(X, y)], "verbose": False},
+)
+CATBOOST = Library(
+    threads=("thread_count",),
+    patience=("early_stopping_rounds", "od_wait"),
+    validation=lambda X, y: {"eval_set": (X, y)},
+    parameters=_catboost_parameters,
+    seed=("random_seed", "random_state"),
+    defaults={
+        ("allow_writing_files",): False,
+        ("logging_level", "verbose", "verbose_eval", "silent"): "Silent",
+    },
+    categories="cat_features",
+    raw_with=("text_features", "embedding_features"),
+    # scikit-learn's clone refuses it once a parameter is a list, because get_params copies them.
+    clone=lambda estimator: type(estimator)(**estimator.get_params()),
+)
+
+# LightGBM's other names for n_estimators, each of which overrides it.
+_LIGHTGBM_ROUNDS = (
+    "max_iter",
+    "n_iter",
+    "nrounds",
+    "num_boost_round",
+    "num_iteration",
+    "num_iterations",
+    "num_round",
+    "num_rounds",
+    "num_tree",
+    "num_trees",
+)
+
+
+def lightgbm_only_adds_trees(estimator: Any) -> bool:
+    """Dropout rescales earlier trees, and early stopping goes back to its best round."""
+    others = (*LIGHTGBM.patience, *_LIGHTGBM_ROUNDS, "boosting", "boost")
+    return estimator.boosting_type == "gbdt" and not is_set(estimator, others)
+
+
+def xgboost_only_adds_trees(estimator: Any) -> bool:
+    others = (*XGBOOST.patience, "callbacks", "rate_drop", "one_drop")
+    return estimator.booster in (None, "gbtree") and not is_set(estimator, others)
+
+
+def first_lightgbm_rounds(estimator: Any, count: int) -> None:
+    booster = estimator.booster_
+    estimator._Booster = type(booster)(model_str=booster.model_to_string(num_iteration=count))
+
+
+def first_xgboost_rounds(estimator: Any, count: int) -> None:
+    estimator._Booster = estimator.get_booster()[:count]
