@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from mlxtend.evaluate import bootstrap_point632_score
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.impute import SimpleImputer
@@ -44,6 +45,8 @@ class Case:
 
 def pipeline(model, X):
     """The same estimator behind the least preprocessing that gives the same features."""
+    if model.holds_boosters:  # cross_validate's workers would each start a thread for every core
+        return clone(model.estimator).set_params(n_jobs=1)
     if not model.preprocess:
         return model.estimator
     X = pd.DataFrame(X)
@@ -58,7 +61,7 @@ def pipeline(model, X):
 
 class InnerFolds:
     def split(self, X, y, groups=None):
-        folds = inner_folds(Layout(np.asarray(y), False), 0)
+        folds = inner_folds(Layout(y, y.dtype.kind == "i"), 0)
         return ((folds.train(i), folds.test(i)) for i in range(len(folds)))
 
     def get_n_splits(self, *data, **more):
