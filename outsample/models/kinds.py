@@ -1,12 +1,13 @@
 """The built-in model kinds. Each is one estimator, whose class is declared in traits.py."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.preprocessing import StandardScaler
 
 from outsample.core.arrays import Array, Features
 from outsample.core.errors import InputError, one_line
@@ -36,7 +37,6 @@ class Kind:
     encoding: Encoding = "one_hot"
     quick: bool = True  # whether a fit on a small table takes about a millisecond
     takes_sparse: bool = False  # whether it solves the same problem on a sparse matrix
-    prefix: Mapping[str, str] = field(default_factory=dict)  # by task, of the user's parameters
 
 
 class LastValue(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -123,8 +123,10 @@ def _penalised(name: str) -> Factory:
     """alpha is in the target's units, so no one value suits all tables. Unless set, it is tuned."""
 
     def make(shape: Shape) -> Any:
-        chosen = name if "alpha" in shape.params else f"{name}CV"
-        return _sklearn(f"linear_model.{chosen}", max_iter=10_000)(shape)
+        if "alpha" in shape.params:
+            return _sklearn(f"linear_model.{name}", max_iter=10_000)(shape)
+        # The balance of the two penalties depends on the target's units too.
+        return _on_standard_target(_sklearn(f"linear_model.{name}CV", max_iter=10_000)(shape))
 
     return make
 
@@ -138,12 +140,17 @@ def _boosting(name: str) -> Factory:
 
 def _svr(shape: Shape) -> Any:
     """C and epsilon are in the target's units, so their defaults suit a standardised one."""
-    return _sklearn(
-        "compose.TransformedTargetRegressor",
-        regressor=_sklearn("svm.SVR")(shape),
-        transformer=_sklearn("preprocessing.StandardScaler")(shape),
-        check_inverse=False,
-    )(shape)
+    return _on_standard_target(_sklearn("svm.SVR")(shape))
+
+
+def _on_standard_target(regressor: Any) -> Any:
+    wrapper = import_module("sklearn.compose").TransformedTargetRegressor
+    return wrapper(regressor, transformer=StandardScaler(), check_inverse=False)
+
+
+def parameter_prefix(estimator: Any) -> str:
+    """What leads from a kind's estimator to the one that the user's parameters are for."""
+    return "regressor__" if hasattr(estimator, "regressor") else ""
 
 
 KINDS: dict[str, Kind] = {
@@ -200,5 +207,5 @@ KINDS: dict[str, Kind] = {
         encoding="filled",
         quick=False,
     ),
-    "svm": Kind(_sklearn("svm.SVC"), _svr, takes_sparse=True, prefix={"regression": "regressor__"}),
+    "svm": Kind(_sklearn("svm.SVC"), _svr, takes_sparse=True),
 }

@@ -28,7 +28,7 @@ from outsample.models.encoding import FeatureTable
 from outsample.models.feeding import Feed, built_in_feed, input_tags, own_feeds
 from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.inner import own_splitting
-from outsample.models.kinds import KINDS, Kind, Shape
+from outsample.models.kinds import KINDS, Kind, Shape, parameter_prefix
 from outsample.models.panel import panel_groups
 from outsample.models.parts import Part, offers
 from outsample.models.traits import has_tags, traits
@@ -97,7 +97,7 @@ def build_model(
         estimator = _built_in(config.kind, kind, shape, dataset)
     else:
         estimator = _own(config, dataset, folder)
-    prefix = kind.prefix.get(dataset.task, "") if kind else ""
+    prefix = parameter_prefix(estimator) if kind else ""
     if config.threshold is not None and (
         dataset.positive is None or not hasattr(estimator, "predict_proba")
     ):

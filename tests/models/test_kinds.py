@@ -44,7 +44,9 @@ REGRESSORS = {
     "linear": linear_model.LinearRegression(),
     "ridge": linear_model.Ridge(),
     "lasso": linear_model.LassoCV(),
-    "elastic_net": linear_model.ElasticNetCV(),
+    "elastic_net": TransformedTargetRegressor(
+        linear_model.ElasticNetCV(), transformer=StandardScaler()
+    ),
     "knn": neighbors.KNeighborsRegressor(),
     "tree": tree.DecisionTreeRegressor(random_state=0),
     "forest": ensemble.RandomForestRegressor(10, random_state=0),
@@ -171,8 +173,13 @@ def test_a_given_alpha_is_scikit_learns(kind, peer):
 
 
 @pytest.mark.parametrize("roles", [{}, {"groups": np.arange(150) // 3}, {"time": np.arange(150)}])
-def test_the_default_lasso_learns_a_target_in_small_units(roles):
+@pytest.mark.parametrize("kind", ["lasso", "elastic_net"])
+def test_the_default_penalty_suits_a_target_in_any_units(kind, roles):
     X, y = mixed_table(3, 150, 0)
     method = {"kind": "rolling", "folds": 2} if "time" in roles else METHOD
-    result = evaluate("lasso", X, y / 1000, method=method, metrics="r2", **roles)
-    assert estimate(result, "r2")["value"] > 0.4
+    small, large = (
+        estimate(evaluate(kind, X, y * unit, method=method, metrics="r2", **roles), "r2")["value"]
+        for unit in (1e-3, 1e5)
+    )
+    assert small == pytest.approx(large)
+    assert small > 0.4
