@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
@@ -105,7 +106,9 @@ def build_model(
 
     def variant(params: Mapping[str, Any]) -> Model:
         ready, names_classes = _configure(estimator, params, prefix, dataset, seed, bool(kind))
-        if boosted := holds_boosters(ready):
+        # Looking inside an estimator takes time, and a kind holds no booster but itself.
+        boosted = bool(traits(ready).inputs.library) if kind else holds_boosters(ready)
+        if boosted:
             set_defaults(ready, seed)
         tags = input_tags(ready)
         # Standardising would spoil a kernel.
@@ -210,7 +213,7 @@ def _configure(
     built_in: bool,
 ) -> tuple[Any, tuple[str, ...]]:
     """A copy with the parameters and the seed, and the names of those that hold labels."""
-    estimator = copy_keeping_frozen(prototype)
+    estimator = deepcopy(prototype) if built_in else copy_keeping_frozen(prototype)
     known = [
         name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
     ]
