@@ -132,7 +132,7 @@ class AsRenamed:
         names = [str(name).replace(" ", "_") for name in frame.columns]  # as LightGBM does
         if len(set(names)) == len(names) and not re.search(r'[",:<[\]{}\s]', "".join(names)):
             return frame
-        return frame.set_axis([f"column_{i}" for i in range(len(names))], axis=1)
+        return _named_by_position(frame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +150,8 @@ class AsFilled:
             other = np.where(missing, levels.index("(missing)"), levels.index("(unseen)"))
             codes = np.where(column.codes < 0, other, column.codes)
             frame.isetitem(i, pd.Categorical.from_codes(codes, levels))
-        return frame
+        repeats_a_name = isinstance(frame, pd.DataFrame) and frame.columns.has_duplicates
+        return _named_by_position(frame) if repeats_a_name else frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,6 +221,10 @@ class FeatureTable:
         if form not in self._converted:
             self._converted[form] = self.converter(form)(self.X)
         return self._converted[form]
+
+
+def _named_by_position(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.set_axis([f"column_{i}" for i in range(frame.shape[1])], axis=1)
 
 
 def _is_numeric_matrix(X: Features) -> bool:

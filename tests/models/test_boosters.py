@@ -116,7 +116,7 @@ def test_a_kind_takes_any_names_and_levels(kind):
     X, y = mixed_table(0, 150, 2)
     X["band"], X["empty"] = pd.cut(X["tiny"], 3), None
     X["day"] = pd.date_range("2020-01-01", periods=150)
-    odd = X.set_axis(["a[0]", "c:1", "x y", "x_y", "<", 5, "{}", '"'], axis=1)
+    odd = X.set_axis(["a[0]", "c:1", "x y", "x_y", "<", 5, "{}", "{}"], axis=1)
     plain, renamed = (
         evaluate({"kind": kind, "params": FEW}, each, y, method=THREE) for each in (X, odd)
     )
