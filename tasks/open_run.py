@@ -35,10 +35,12 @@ def open_run(
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # predictions can give labels away
 
     def on_batch(scored: ScoredBatch, done: int) -> None:
-        if scored.batch.method in about.methods:  # the final model's fit is no split
-            record.series.add(scored, about.metrics)
-            on_progress(done, total)
-            progress.show(done, total)
+        batch, values = scored.batch, scored.values["test"]
+        if not batch.extra:  # users never see the extra splits
+            asked = {name: values[name] for name in about.metrics if name in values}
+            record.series.add(batch.model, batch.method, batch.start, asked)
+        on_progress(done, total)
+        progress.show(done, total)
 
     with claim(folder / "unfinished", work_key(plan, keys, str(store.location)), reuse) as run:
         fits = FitStore(folder, plan, keys, run.token, reuse)

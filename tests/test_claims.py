@@ -102,7 +102,9 @@ def test_a_sound_table_raises_no_false_alarm(source, target):
 )
 def test_a_leaking_column_is_named(code, column, values):
     X, y = DIABETES
-    dataset = loaded(X.assign(y=y, **{column: values}))
+    dataset = loaded(
+        X.assign(y=y, **{column: values}), group=False
+    )  # or the id would group the rows
     assert [each.column for each in found(dataset, code)] == [column]
 
 

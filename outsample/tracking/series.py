@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from itertools import repeat
 from queue import SimpleQueue
 
@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from outsample.core.arrays import Floats, Ints
-from outsample.fitting.scoring import ScoredBatch
 from outsample.tracking import layout
 from outsample.tracking.runs import Runs
 from outsample.tracking.store import StoreError, store_errors
@@ -31,12 +30,10 @@ class SeriesWriter:
         self._thread = threading.Thread(target=self._stream, daemon=True)
         self._thread.start()
 
-    def add(self, scored: ScoredBatch, metrics: Iterable[str]) -> None:
-        batch, values = scored.batch, scored.values["test"]
-        if batch.extra:
-            return  # users never see these splits
-        for metric in (name for name in metrics if name in values):
-            self._queue.put(((batch.model, batch.method, metric), batch.start, values[metric]))
+    def add(self, model: str, method: str, first: int, values: Mapping[str, Floats]) -> None:
+        """The values of consecutive splits, by metric, from the split numbered `first`."""
+        for metric, each in values.items():
+            self._queue.put(((model, method, metric), first, each))
 
     def stop(self) -> None:
         self._stopped = True

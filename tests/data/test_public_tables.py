@@ -46,7 +46,7 @@ def test_two_random_halves_do_not_differ(shared, tmp_path, name):
     shuffled = np.random.default_rng(0).permutation(lines)
     for file, half in zip(("a.csv", "b.csv"), np.array_split(shuffled, 2), strict=True):
         (tmp_path / file).write_text("\n".join([header, *half]), encoding="utf-8")
-    dataset = loaded(tmp_path / "a.csv", TABLES[name][0], test=str(tmp_path / "b.csv"))
+    dataset = loaded(tmp_path / "a.csv", TABLES[name][0], test=str(tmp_path / "b.csv"), group=False)
     assert dataset.test_rows
     assert not found(dataset, "test_file_differs")
 

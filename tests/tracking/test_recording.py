@@ -55,10 +55,10 @@ def test_only_the_child_of_a_model_without_an_estimate_is_failed(store):
 
 def test_points_arrive_before_the_result_and_a_second_attempt_doubles_nothing(store, tmp_path):
     result = outsample.evaluate("lda", X, Y, metrics=["accuracy"])
-    first_ten = [("lda", "accuracy", 0, result.splits["value"].to_numpy()[:10])]
+    first_ten = {"accuracy": result.splits["value"].to_numpy()[:10]}
 
     with pytest.raises(ZeroDivisionError), recording(store, result.about, "token", {}) as record:
-        record.series.add("kfold", first_ten)
+        record.series.add("lda", "kfold", 0, first_ten)
         child = record.runs.child("lda", "kfold")
         wait_for(lambda: len(history(store, child, "split/accuracy")) == 10)
         record.write(result, {}, {})
@@ -66,7 +66,7 @@ def test_points_arrive_before_the_result_and_a_second_attempt_doubles_nothing(st
     assert [run.info.status for run in parents(store, "outsample")] == ["FAILED"]
 
     with recording(store, result.about, "token", {}) as record:
-        record.series.add("kfold", first_ten)
+        record.series.add("lda", "kfold", 0, first_ten)
         stored = record.write(result, {}, {})
         record.finish(stored)
     assert len(parents(store, "outsample")) == 1

@@ -16,6 +16,7 @@ from outsample.config.schema import Config
 from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
 from outsample.report.template import config_template
+from outsample.results.metadata import describe_plan
 from outsample.tracking.recording import recording
 from tests.projects import table
 
@@ -80,7 +81,7 @@ def test_a_repr_that_wraps_or_shortens_a_secret_shows_none_of_it(secret):
 def test_tags_are_masked_on_every_run_and_in_the_stored_config(store):
     tags = {"team": "risk", "deploy_token": "sesame", "source": "s3://ann:sesame@bucket/a"}
     config = Config.parse({"data": {"target": "y"}, "models": "lda", "tracking": {"tags": tags}})
-    about = make_plan(load(config, table()), config).about
+    about = describe_plan(make_plan(load(config, table()), config))
     with recording(store, about, "work", tags) as record:
         runs = [record.runs.parent, record.runs.child("lda", "kfold")]
     shown = {"team": "risk", "deploy_token": "***", "source": "s3://ann:***@bucket/a"}
