@@ -19,6 +19,8 @@ def pytest_configure(config):
     os.environ["PREFECT_HOME"] = home = tempfile.mkdtemp()
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     telemetry.switch_off()
+    # OpenMP's threads spin while they wait, which is very slow when tests share the cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 @pytest.fixture(scope="session")
