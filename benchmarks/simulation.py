@@ -1,110 +1,199 @@
-"""Evaluating many simulated data sets. The fits are kept on disk, and do not depend on the form of
-any interval or test, so a new form can be judged without fitting again."""
+"""Evaluating simulated data sets as a user would, beside the truth that only a simulation knows."""
 
+import pickle
 import zlib
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-import cloudpickle
 import numpy as np
+from lightgbm import Dataset, train
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.worlds import WORLDS
-from outsample.config.schema import Settings
-from outsample.data.from_arrays import dataset_from_arrays
-from outsample.estimates.tables import Entry, entries_of
-from outsample.fitting import accumulator as reducer
-from outsample.fitting.accumulator import fit_plan
-from outsample.fitting.final import fit_all
-from outsample.fitting.plan import make_plan
+from outsample import evaluate
 from outsample.metrics.catalog import METRICS
 from outsample.metrics.segments import Predictions, Truth
-from outsample.models.outputs import read
+from outsample.results.merging import Side, merged
 
-SIZES = (32, 100, 500)
-NEW_ROWS = 10_000
-COMPARED = {"kfold": "kfold", "subsample": "subsample", "holdout": "holdout"}
+METHODS = {
+    "kfold": "kfold",
+    "one repeat": {"kind": "kfold", "repeats": 1},
+    "subsample": "subsample",
+    "holdout": "holdout",
+    "loo": "loo",
+    "bootstrap": {"kind": "bootstrap", "repeats": 50},
+    "optimism": {"kind": "bootstrap", "repeats": 50, "headline": "optimism"},
+    "corrected_t": {"kind": "kfold", "interval": "corrected_t"},
+    "conservative_z": {"kind": "kfold", "interval": "conservative_z"},
+}
+TESTED = ["roc_auc", "accuracy", "balanced_accuracy", "f1", "log_loss", "rmse", "mae", "r2"]
+
+_remembered: dict[tuple, np.ndarray] = {}
+
+
+@contextmanager
+def remembering(file):
+    """Keep truths and the ensembles' predictions in a file, so that a second run fits little."""
+    _remembered.clear()
+    _remembered.update(pickle.loads(file.read_bytes()) if file.exists() else {})
+    known = len(_remembered)
+    yield
+    if len(_remembered) > known:
+        file.write_bytes(pickle.dumps(_remembered))
+
+
+def _once(key, compute):
+    if key not in _remembered:
+        _remembered[key] = compute()
+    return _remembered[key]
+
+
+class _Ensemble(BaseEstimator):
+    """A small forest or boosted model. It is fitted only when a prediction is not remembered."""
+
+    def __init__(self, kind="forest"):
+        self.kind = kind
+
+    def fit(self, X, y):
+        self.X_, self.y_, self.classes_ = np.ascontiguousarray(X), np.asarray(y), np.unique(y)
+        return self
+
+    def _output(self, X):
+        X = np.ascontiguousarray(X)
+        if len(X) > 5_000:  # the truth, which is remembered as figures
+            return self._fitted_output(X)
+        return _once((zlib.crc32(self.X_), zlib.crc32(X)), lambda: self._fitted_output(X))
+
+    def _fitted_output(self, X):
+        classify = isinstance(self, ClassifierMixin)
+        if self.kind == "boosting":
+            params = {"objective": "binary" if classify else "l2", "num_leaves": 6, "max_bin": 31}
+            params |= {"learning_rate": 0.2, "min_data_in_leaf": 8, "num_threads": 1, "verbose": -1}
+            return train(params, Dataset(self.X_, self.y_), 25).predict(X, num_threads=1)
+        forest = RandomForestClassifier if classify else RandomForestRegressor
+        fitted = forest(10, min_samples_leaf=3, random_state=0).fit(self.X_, self.y_)
+        return fitted.predict_proba(X)[:, 1] if classify else fitted.predict(X)
+
+
+class EnsembleClassifier(ClassifierMixin, _Ensemble):
+    def predict_proba(self, X):
+        positive = self._output(X)
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X):
+        return (self._output(X) > 0.5).astype(int)
+
+
+class EnsembleRegressor(RegressorMixin, _Ensemble):
+    def predict(self, X):
+        return self._output(X)
 
 
 @dataclass(frozen=True)
 class Setting:
     world: str
     n: int
-    model: str  # linear, tree or knn
+    model: str  # linear, knn, tree, forest or boosting
+    data_sets: int
+    methods: tuple[str, ...] = ("kfold",)
+    compared: bool = False  # whether to fit the other views too, for level and power
 
     def __str__(self):
         return f"{self.world}, n = {self.n}, {self.model}"
 
-    @property
-    def methods(self):
-        """The costliest methods run in fewer settings, above all for trees, with no shortcut."""
-        methods = dict(COMPARED)
-        main = self.world in ("accuracy near 0.7", "regression")
-        if self.model != "tree" or self.n == 32 or (main and self.n == 100):
-            methods["loo"] = "loo"
-        if (
-            self.model != "tree"
-            and self.n == 100
-            and self.world not in ("heavy tails", "three classes")
-        ):
-            methods["conservative_z"] = {"kind": "kfold", "interval": "conservative_z"}
-        return methods
+    def draw(self, number, more=0):
+        key = [zlib.crc32(self.world.encode()), self.n, number]
+        return WORLDS[self.world](np.random.default_rng(key), self.n + more)
+
+    def definition(self, classify):
+        """The model as outsample is given it."""
+        if self.model in ("forest", "boosting"):
+            return (EnsembleClassifier if classify else EnsembleRegressor)(self.model)
+        if self.model == "linear":
+            return "logistic" if classify else "ridge"
+        return self.model
+
+    def estimator(self, classify, seed):
+        """The same model, for scikit-learn to fit."""
+        if self.model in ("forest", "boosting"):
+            return self.definition(classify)
+        regressor, classifier = {
+            "linear": (Ridge(), LogisticRegression(solver="newton-cholesky", tol=1e-8)),
+            "knn": (KNeighborsRegressor(), KNeighborsClassifier()),
+            "tree": (
+                DecisionTreeRegressor(random_state=seed),
+                DecisionTreeClassifier(random_state=seed),
+            ),
+        }[self.model]
+        return make_pipeline(StandardScaler(), clone(classifier if classify else regressor))
 
 
-@dataclass(frozen=True)
-class Trial:
-    entries: dict[str, Entry]  # by method
-    truth: dict[str, float]  # by metric: the model fitted on all rows, scored on new ones
+def classifies(rows):
+    return rows.y.dtype.kind == "i"
 
 
-def settings(worlds=WORLDS, sizes=SIZES):
-    """Three classes and heavy tails are side cases, which take one size."""
-    return [
-        Setting(world, n, model)
-        for n in sizes
-        for world in worlds
-        for model in ("linear", "tree", "knn")
-        if n == 100 or world not in ("three classes", "heavy tails")
-    ]
+def metrics_for(rows):
+    return [name for name, each in METRICS.items() if (each.needs == "values") != classifies(rows)]
 
 
-def trials(setting, view, count, folder: Path):
-    """`view` is "first", "second" or "both". Only the first gets every method, and the truth."""
-    file = folder / f"{setting} {view} {count}"
-    if not file.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(cloudpickle.dumps([_trial(setting, view, i) for i in range(count)]))
-    return cloudpickle.loads(file.read_bytes())
+def run(models, X, rows, methods, metrics, seed):
+    task = "classification" if classifies(rows) else "regression"
+    options = {"groups": rows.groups, "time": rows.time, "task": task, "seed": seed, "n_jobs": 1}
+    return evaluate(models, X, rows.y, method=methods, metrics=metrics, **options)
 
 
-def _trial(setting, view, number):
-    reducer.MAX_KEPT_PREDICTIONS = 0  # the first repeat's are enough, and all would fill the disk
-    key = [zlib.crc32(setting.world.encode()), setting.n, number]
-    rows = WORLDS[setting.world](np.random.default_rng(key), setting.n)
-    X = {"first": rows.views[0], "second": rows.views[1], "both": np.hstack(rows.views)}[view]
-    classify = rows.y.dtype.kind == "i"
-    kind = ("logistic" if classify else "ridge") if setting.model == "linear" else setting.model
-    metrics = [n for n, m in METRICS.items() if m.scale and (m.needs == "values") != classify]
-    methods = setting.methods if view == "first" else COMPARED
-    task = "classification" if classify else "regression"
-    plan = make_plan(
-        dataset_from_arrays(X, rows.y, rows.groups, None, task, None),
-        Settings.parse({"models": kind, "methods": methods, "metrics": metrics, "seed": number}),
-    )
-    entries = {entry.method.name: entry for entry in entries_of(plan, fit_plan(plan, jobs=1))}
-    return Trial(entries, _truth(plan, kind, setting.world) if view == "first" else {})
+def views(setting, number):
+    """The results for the first view, and if they are compared, for the second and for both."""
+    rows = setting.draw(number)
+    model, methods = setting.definition(classifies(rows)), {m: METHODS[m] for m in setting.methods}
+    metrics = metrics_for(rows)
+    results = {"first": run({"first": model}, rows.views[0], rows, methods, metrics, number)}
+    if setting.compared:
+        tested = [name for name in TESTED if name in metrics]
+        for name, X in (("second", rows.views[1]), ("both", np.hstack(rows.views))):
+            results[name] = run({name: model}, X, rows, methods, tested, number)
+    return results
+
+
+def together(results, method):
+    """As `outsample compare` joins runs. Each result holds one model, under its key."""
+    return merged([Side(result, method, {name: name}) for name, result in results.items()])
 
 
 @cache
-def _new_rows(world):
-    return WORLDS[world](np.random.default_rng(zlib.crc32(world.encode())), NEW_ROWS)
+def new_rows(world, n):
+    return WORLDS[world](np.random.default_rng(zlib.crc32(world.encode())), max(10_000, 30 * n))
 
 
-def _truth(plan, kind, world):
-    new, model, dataset = _new_rows(world), fit_all(plan, kind), plan.dataset
-    classes, X = len(dataset.classes), model.preprocessor.transform(new.views[0])
-    output = read(model.estimator, X, model.seen, classes, bool(classes), False)
-    rows, baseline = np.arange(NEW_ROWS), np.full(NEW_ROWS, dataset.y.mean())
-    predictions = Predictions(rows, 0 * rows, *output, baseline)
-    sample = Truth(new.y, classes, dataset.positive).segments(predictions)
-    return {metric.name: float(metric.compute(sample)[0]) for metric in plan.metrics}
+def truth(setting, number, metrics=None, seen=None):
+    """By metric: the model fitted on all rows of the first view, scored on new ones.
+
+    `seen` changes the view first. It is told whether the rows are the new ones.
+    """
+
+    def compute():
+        rows, new = setting.draw(number), new_rows(setting.world, setting.n)
+        fitted_on, X, position = rows.views[0], new.views[0], np.arange(len(new.y))
+        if seen:
+            fitted_on, X = seen(fitted_on, False), seen(X, True)
+        model = setting.estimator(classifies(rows), number).fit(fitted_on, rows.y)
+        if classifies(rows):
+            proba = model.predict_proba(X)
+            predictions = Predictions(position, 0 * position, proba.argmax(axis=1), proba)
+            judge = Truth(new.y, proba.shape[1], 1 if proba.shape[1] == 2 else None)
+        else:
+            baseline = np.full(len(X), rows.y.mean())
+            predictions = Predictions(position, 0 * position, model.predict(X), reference=baseline)
+            judge = Truth(new.y)
+        segments = judge.segments(predictions)
+        names = metrics or metrics_for(rows)
+        return {name: float(METRICS[name].compute(segments)[0]) for name in names}
+
+    return compute() if seen else _once(("truth", number), compute)

@@ -1,0 +1,159 @@
+"""The settings of the coverage benchmark, and what is recorded of each simulated data set."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchmarks.simulation import (
+    Setting,
+    classifies,
+    run,
+    together,
+    truth,
+    views,
+)
+from benchmarks.worlds import Rows
+from outsample import evaluate
+
+PERIOD = 30  # rows in a test period
+CANDIDATES = 20
+
+
+def _intervals(result, true, rule=None):
+    table = result.estimates
+    table = table[table["headline"] if rule is None else table["rule"] == rule]
+    for row in table.itertuples():
+        yield "interval", row.method, row.metric, row.value, row.low, row.high, true[row.metric]
+
+
+def _tests(results, method):
+    """Pairs are judged as if each were the only one: their intervals are not adjusted."""
+    for pair in together(results, method).comparisons.itertuples():
+        names = {pair.model, pair.other}
+        if "first" in names:
+            kind = "level" if "second" in names else "power"
+            yield kind, method, pair.metric, pair.difference, pair.low, pair.high, 0.0
+
+
+@dataclass(frozen=True)
+class Independent(Setting):
+    def trial(self, number):
+        results = views(self, number)
+        yield from _intervals(results["first"], truth(self, number))
+        if self.compared:
+            for method in self.methods:
+                yield from _tests(results, method)
+
+
+@dataclass(frozen=True)
+class InTime(Setting):
+    """The truth is the score on one more period, of the model fitted on all before it."""
+
+    periods: int = 5
+
+    def __str__(self):
+        return f"{super().__str__()}, {self.periods} periods"
+
+    def trial(self, number):
+        size = PERIOD if self.periods > 1 else 3 * PERIOD
+        longer = self.draw(number, size)
+        rows = Rows(longer.views[:, : self.n], longer.y[: self.n], time=longer.time[: self.n])
+        model = self.definition(classifies(rows))
+        metrics = ["roc_auc", "accuracy", "log_loss"] if classifies(rows) else ["mae", "rmse", "skill"]
+
+        def rolling(name, X, rows, folds):
+            method = {"rolling": {"kind": "rolling", "folds": folds, "test_size": size}}
+            return run({name: model}, X, rows, method, metrics, number)
+
+        columns = {"first": rows.views[0], "second": rows.views[1], "both": np.hstack(rows.views)}
+        results = {name: rolling(name, X, rows, self.periods) for name, X in columns.items()}
+        following = rolling("first", longer.views[0], longer, 1).estimates.query("headline")
+        yield from _intervals(results["first"], following.set_index("metric")["value"])
+        yield from _tests(results, "rolling")
+
+
+@dataclass(frozen=True)
+class Contest(Setting):
+    """Twenty models, each on its own columns, beside the baseline.
+
+    Each sees the first view through its own noise, `blur`. With little, they are near-copies.
+    """
+
+    blur: float = 1.0
+    metric: str = "roc_auc"
+
+    def __str__(self):
+        return f"{super().__str__()}, blur {self.blur:g}, {self.metric}"
+
+    def _seen(self, X, *key):
+        return X + self.blur * np.random.default_rng(key).normal(size=X.shape)
+
+    def trial(self, number):
+        rows = self.draw(number)
+        models = {f"m{i}": self.definition(True) for i in range(CANDIDATES)}
+        results = {
+            name: evaluate(
+                {name: model},
+                self._seen(rows.views[0], number, i),
+                rows.y,
+                metrics=self.metric,
+                seed=number,
+                n_jobs=1,
+            )
+            for i, (name, model) in enumerate({**models, "baseline": "baseline"}.items())
+        }
+        board = together(results, "kfold")
+        first = board.best
+        if first != "baseline":
+            key = number, int(first[1:])
+            true = truth(self, number, [self.metric], lambda X, new: self._seen(X, *key, *[1] * new))
+            for rule in (None, "selected"):
+                for _, _, *figures in _intervals(_only(board, first), true, rule):
+                    yield "winner", rule or "as ranked", *figures
+        pairs = board.comparisons[board.comparisons["model"] == first]
+        with_baseline = pairs["other"] == "baseline"
+        for name, which in (("any rival", ~with_baseline), ("the baseline", with_baseline)):
+            beats = (pairs.loc[which, "verdict"] == "better").any()
+            yield "beats", name, self.metric, float(beats), np.nan, np.nan, np.nan
+
+
+def _only(result, model):
+    return replace(result, estimates=result.estimates[result.estimates["model"] == model])
+
+
+_MAIN = ["even classes", "10% positives", "accuracy near 0.95", "regression"]
+_GROUPED = [
+    f"{task}{layout}"
+    for task in ("classes", "regression")
+    for layout in (" in small groups", " at 15 unequal sites", ", one site holds 65%")
+]
+_TABLES = ["telco-churn", "california"]
+_SERIES = [
+    "independent series",
+    "series with memory",
+    "drifting series",
+    "growing errors",
+    "seasonal series",
+    "drifting classes",
+]
+_OTHER = ("kfold", "one repeat", "subsample", "holdout", "bootstrap", "optimism")
+
+SETTINGS = [
+    *(Independent(w, 40, m, 300, compared=True) for w in _MAIN for m in ("linear", "knn")),
+    *(Independent(w, 150, "linear", 200, (*_OTHER, "loo"), True) for w in _MAIN),
+    *(Independent(w, 150, "knn", 200, (*_OTHER[:-1], "loo"), True) for w in _MAIN),
+    *(Independent(w, 150, "tree", 200, _OTHER[:4], True) for w in _MAIN[::3]),
+    *(Independent(w, 600, "linear", 300, compared=True) for w in _MAIN),
+    *(Independent(w, 150, "boosting", 200, compared=True) for w in _MAIN[::3]),
+    *(Independent(w, 150, "forest", 150) for w in _MAIN[::3]),
+    *(Independent(w, 150, m, 300) for w in ("three classes", "heavy tails") for m in ("linear", "knn")),
+    *(Independent(w, 300, "linear", 300, compared=True) for w in _GROUPED),
+    *(Independent(w, 300, "boosting", 150) for w in _GROUPED[1::3]),
+    *(Independent(w, 300, "linear", 200, _OTHER) for w in _TABLES),
+    *(Independent(w, 300, "boosting", 150) for w in _TABLES),
+    *(InTime(w, 480, "linear", 200, periods=k) for w in _SERIES for k in (1, 5, 12)),
+    Contest("noise", 200, "linear", 200, blur=10),
+    Contest("noise", 200, "linear", 200, blur=10, metric="accuracy"),
+    Contest("noise", 200, "linear", 200, blur=0.1),
+    Contest("weak signal", 200, "linear", 200),
+]
