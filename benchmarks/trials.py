@@ -59,7 +59,9 @@ class InTime(Setting):
         longer = self.draw(number, size)
         rows = Rows(longer.views[:, : self.n], longer.y[: self.n], time=longer.time[: self.n])
         model = self.definition(classifies(rows))
-        metrics = ["roc_auc", "accuracy", "log_loss"] if classifies(rows) else ["mae", "rmse", "skill"]
+        metrics = (
+            ["roc_auc", "accuracy", "log_loss"] if classifies(rows) else ["mae", "rmse", "skill"]
+        )
 
         def rolling(name, X, rows, folds):
             method = {"rolling": {"kind": "rolling", "folds": folds, "test_size": size}}
@@ -106,7 +108,9 @@ class Contest(Setting):
         first = board.best
         if first != "baseline":
             key = number, int(first[1:])
-            true = truth(self, number, [self.metric], lambda X, new: self._seen(X, *key, *[1] * new))
+            true = truth(
+                self, number, [self.metric], lambda X, new: self._seen(X, *key, *[1] * new)
+            )
             for rule in (None, "selected"):
                 for _, _, *figures in _intervals(_only(board, first), true, rule):
                     yield "winner", rule or "as ranked", *figures
@@ -146,7 +150,11 @@ SETTINGS = [
     *(Independent(w, 600, "linear", 300, compared=True) for w in _MAIN),
     *(Independent(w, 150, "boosting", 200, compared=True) for w in _MAIN[::3]),
     *(Independent(w, 150, "forest", 150) for w in _MAIN[::3]),
-    *(Independent(w, 150, m, 300) for w in ("three classes", "heavy tails") for m in ("linear", "knn")),
+    *(
+        Independent(w, 150, m, 300)
+        for w in ("three classes", "heavy tails")
+        for m in ("linear", "knn")
+    ),
     *(Independent(w, 300, "linear", 300, compared=True) for w in _GROUPED),
     *(Independent(w, 300, "boosting", 150) for w in _GROUPED[1::3]),
     *(Independent(w, 300, "linear", 200, _OTHER) for w in _TABLES),

@@ -1,74 +1,88 @@
-"""Metrics of predicted labels."""
+"""Metrics of predicted labels, as functions of the counts in a confusion matrix."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from outsample.core.arrays import Floats
-from outsample.metrics.segments import Segments, ratio
+from outsample.metrics.segments import Counts, Segments, ratio
 
 # Numerators and denominators, segments x classes.
 Fractions = tuple[Floats, Floats]
+OfCounts = Callable[[Counts], Floats]
 
 
 def correct(segments: Segments) -> Floats:
     return np.asarray(segments.y == segments.predictions.value, dtype=float)
 
 
-def _against_rest(segments: Segments) -> tuple[Floats, Floats, Floats, Floats]:
-    hits, actual, called = (counts[:, segments.judged] for counts in segments.confusion)
-    return hits, called - hits, actual - hits, segments.size[:, None] - actual - called + hits
+def _against_rest(counts: Counts) -> tuple[Floats, Floats, Floats, Floats]:
+    hits, actual, called = (each[:, counts.judged] for each in counts[:3])
+    return hits, called - hits, actual - hits, counts.size[:, None] - actual - called + hits
 
 
-def precision(segments: Segments) -> Fractions:
-    tp, fp, _, _ = _against_rest(segments)
+def precision(counts: Counts) -> Fractions:
+    tp, fp, _, _ = _against_rest(counts)
     return tp, tp + fp
 
 
-def recall(segments: Segments) -> Fractions:
-    tp, _, fn, _ = _against_rest(segments)
+def recall(counts: Counts) -> Fractions:
+    tp, _, fn, _ = _against_rest(counts)
     return tp, tp + fn
 
 
-def specificity(segments: Segments) -> Fractions:
-    _, fp, _, tn = _against_rest(segments)
+def specificity(counts: Counts) -> Fractions:
+    _, fp, _, tn = _against_rest(counts)
     return tn, tn + fp
 
 
-def npv(segments: Segments) -> Fractions:
-    _, _, fn, tn = _against_rest(segments)
+def npv(counts: Counts) -> Fractions:
+    _, _, fn, tn = _against_rest(counts)
     return tn, tn + fn
 
 
-def f1(segments: Segments) -> Fractions:
-    tp, fp, fn, _ = _against_rest(segments)
+def f1(counts: Counts) -> Fractions:
+    tp, fp, fn, _ = _against_rest(counts)
     return tp, tp + (fp + fn) / 2
 
 
-def recall_of_each(segments: Segments) -> Fractions:
-    hits, actual, _ = segments.confusion
-    return hits, actual
+def recall_of_each(counts: Counts) -> Fractions:
+    return counts.hits, counts.actual
 
 
-def macro(fractions: Callable[[Segments], Fractions], segments: Segments) -> Floats:
-    return np.asarray(ratio(*fractions(segments)).mean(axis=1))
+def macro(fractions: Callable[[Counts], Fractions], counts: Counts) -> Floats:
+    return np.asarray(ratio(*fractions(counts)).mean(axis=1))
 
 
-def _agreement_beyond_chance(segments: Segments) -> Floats:
-    hits, actual, called = segments.confusion
-    return np.asarray(hits.sum(axis=1) * segments.size - (actual * called).sum(axis=1))
+def _expected_hits(counts: Counts) -> Floats:
+    """By chance, times the number of rows."""
+    return np.asarray((counts.actual * counts.called).sum(axis=1))
 
 
-def mcc(segments: Segments) -> Floats:
+def _agreement_beyond_chance(counts: Counts) -> Floats:
+    return np.asarray(counts.hits.sum(axis=1) * counts.size - _expected_hits(counts))
+
+
+def mcc(counts: Counts) -> Floats:
     """Gorodkin (2004), which for two classes is Matthews' coefficient."""
-    _, actual, called = segments.confusion
-    spreads = [segments.size**2 - (counts**2).sum(axis=1) for counts in (actual, called)]
-    return ratio(_agreement_beyond_chance(segments), np.sqrt(spreads[0] * spreads[1]))
+    spreads = [counts.size**2 - (each**2).sum(axis=1) for each in (counts.actual, counts.called)]
+    return ratio(_agreement_beyond_chance(counts), np.sqrt(spreads[0] * spreads[1]))
 
 
-def kappa(segments: Segments) -> Floats:
+def kappa(counts: Counts) -> Floats:
     """Cohen (1960)."""
-    _, actual, called = segments.confusion
-    return ratio(
-        _agreement_beyond_chance(segments), segments.size**2 - (actual * called).sum(axis=1)
-    )
+    return ratio(_agreement_beyond_chance(counts), counts.size**2 - _expected_hits(counts))
+
+
+def influence(of_counts: OfCounts, segments: Segments) -> Floats:
+    """The delta method on the counts of a single segment.
+
+    The derivatives are taken by a complex step (Squire and Trapp 1998), which is exact to rounding.
+    """
+    counts, classes, step = segments.confusion, segments.truth.classes, 1e-20
+    moved = np.hstack(counts[:3]) + 1j * step * np.eye(3 * classes)
+    hits, actual, called = np.hsplit(moved, 3)
+    slopes = np.imag(of_counts(Counts(hits, actual, called, counts.judged))) / step
+    by_hit, by_actual, by_call = slopes.reshape(3, classes) * len(segments.y)
+    y, value = segments.y, segments.predictions.value
+    return segments.centred(by_hit[y] * (y == value) + by_actual[y] + by_call[value])

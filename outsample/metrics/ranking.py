@@ -1,52 +1,120 @@
 """Metrics of how well scores order the rows."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
-from outsample.core.arrays import Floats, Ints, stable_order
+from outsample.core.arrays import Bools, Floats, Ints, stable_order
 from outsample.metrics.segments import Segments, ratio
+
+
+@dataclass(frozen=True, eq=False)
+class _Runs:
+    """Runs of equal scores for one class, by segment and then from the lowest score."""
+
+    segments: Segments
+    event: Bools  # of each prediction
+    order: Ints  # the predictions, sorted
+    run: Ints  # of each sorted prediction
+    segment: Ints  # this and the next two are of each run
+    positives: Floats
+    negatives: Floats
+
+    @classmethod
+    def of(cls, segments: Segments, label: int) -> Self:
+        score = segments.predictions.score
+        if score is None:
+            score = segments.proba[:, label]
+        elif label == 0:
+            score = -score
+        order = np.argsort(score)
+        order = order[stable_order(segments.segment[order])]
+        score, segment, event = score[order], segments.segment[order], segments.y == label
+        new = np.ones(len(score), dtype=bool)
+        new[1:] = (score[1:] != score[:-1]) | (segment[1:] != segment[:-1])
+        run = np.cumsum(new) - 1
+        positives = np.bincount(run, event[order]).astype(float, copy=False)
+        negatives = np.bincount(run) - positives
+        return cls(segments, event, order, run, segment[new], positives, negatives)
+
+    def total(self, values: Floats) -> Floats:
+        return np.bincount(self.segment, values, self.segments.count).astype(float, copy=False)
+
+    def below(self, values: Floats) -> Floats:
+        """For each run, the sum over the lower runs of its segment."""
+        totals = self.total(values)
+        return np.cumsum(values) - values - (np.cumsum(totals) - totals)[self.segment]
+
+    def from_here(self, values: Floats) -> Floats:
+        return self.total(values)[self.segment] - self.below(values)
+
+    def by_prediction(self, if_positive: Floats, if_negative: Floats) -> Floats:
+        run = np.empty_like(self.run)
+        run[self.order] = self.run
+        return np.where(self.event, if_positive[run], if_negative[run])
+
+
+def _ranked_classes(segments: Segments) -> list[int]:
+    """With two classes the area is the same for either; scikit-learn ranks by the second."""
+    return [1] if segments.truth.classes == 2 else segments.judged
+
+
+def _area(runs: _Runs) -> Floats:
+    wins = runs.total(runs.positives * (runs.below(runs.negatives) + runs.negatives / 2))
+    return ratio(wins, runs.total(runs.positives) * runs.total(runs.negatives))
 
 
 def roc_auc(segments: Segments) -> Floats:
     """The chance that a positive row outranks a negative one, ties counting a half."""
-    areas = []
-    # With two classes the area is the same for either; scikit-learn ranks by the second.
-    for label in [1] if segments.truth.classes == 2 else segments.judged:
-        segment, positives, negatives = _ties(segments, label)
-        below, all_negatives = _earlier(segment, negatives, segments.count)
-        wins = np.bincount(segment, positives * (below + negatives / 2), segments.count)
-        areas.append(ratio(wins, (segments.size - all_negatives) * all_negatives))
+    areas = [_area(_Runs.of(segments, label)) for label in _ranked_classes(segments)]
     return np.asarray(np.mean(areas, axis=0))
+
+
+def roc_auc_influence(segments: Segments) -> Floats:
+    """DeLong et al. (1988): a row's placement value, less the area, over its class's share."""
+    total, rows, labels = np.zeros(len(segments.y)), len(segments.y), _ranked_classes(segments)
+    for label in labels:
+        runs = _Runs.of(segments, label)
+        positives, negatives = runs.total(runs.positives), runs.total(runs.negatives)
+        pairs = (_area(runs) * positives * negatives)[runs.segment]
+        outranked = runs.below(runs.negatives) + runs.negatives / 2
+        outranking = runs.from_here(runs.positives) - runs.positives / 2
+        scale = ratio(segments.size, positives * negatives)[runs.segment]
+        values = []
+        for wins, count in ((outranked, positives), (outranking, negatives)):
+            # DeLong's variance loses a degree of freedom in each class, not one in all.
+            unbiased = np.sqrt(count.sum() / max(count.sum() - 1, 1) * (rows - 1) / max(rows, 1))
+            values.append((wins - ratio(pairs, count[runs.segment])) * scale * unbiased)
+        total += runs.by_prediction(*values)
+    return total / len(labels)
+
+
+def _precisions(runs: _Runs) -> tuple[Floats, Floats, Floats]:
+    """At each run's threshold: the rows called and the precision. And each segment's average."""
+    called = runs.from_here(runs.positives + runs.negatives)
+    precision = runs.from_here(runs.positives) / called
+    # Without negatives there is nothing to rank, and any model would score 1.
+    positives = np.where(runs.total(runs.negatives) > 0, runs.total(runs.positives), 0)
+    return called, precision, ratio(runs.total(runs.positives * precision), positives)
 
 
 def average_precision(segments: Segments) -> Floats:
     """The precision at each threshold, weighted by the recall that it adds."""
-    averages = []
-    for label in segments.judged:
-        segment, positives, negatives = _ties(segments, label)
-        missed, all_positives = _earlier(segment, positives, segments.count)
-        below, _ = _earlier(segment, positives + negatives, segments.count)
-        precision = (all_positives[segment] - missed) / (segments.size[segment] - below)
-        total = np.bincount(segment, positives * precision, segments.count)
-        # Without negatives there is nothing to rank, and any model would score 1.
-        averages.append(ratio(total, all_positives * (all_positives < segments.size)))
+    averages = [_precisions(_Runs.of(segments, label))[2] for label in segments.judged]
     return np.asarray(np.mean(averages, axis=0))
 
 
-def _ties(segments: Segments, label: int) -> tuple[Ints, Floats, Floats]:
-    """For each run of equal scores, lowest first: its segment, positives and negatives."""
-    score = segments.predictions.score
-    score = segments.proba[:, label] if score is None else score if label else -score
-    order = np.argsort(score)
-    order = order[stable_order(segments.segment[order])]
-    score, segment = score[order], segments.segment[order]
-    new = np.ones(len(score), dtype=bool)
-    new[1:] = (score[1:] != score[:-1]) | (segment[1:] != segment[:-1])
-    run = np.cumsum(new) - 1
-    positives = np.bincount(run, segments.y[order] == label).astype(float, copy=False)
-    return segment[new], positives, np.bincount(run) - positives
-
-
-def _earlier(segment: Ints, counts: Floats, segments: int) -> tuple[Floats, Floats]:
-    """The count in the same segment before each run, and each segment's total."""
-    totals = np.bincount(segment, counts, segments).astype(float, copy=False)
-    return np.cumsum(counts) - counts - (np.cumsum(totals) - totals)[segment], totals
+def average_precision_influence(segments: Segments) -> Floats:
+    """The delta method. A row also moves the precision at every threshold that it reaches."""
+    total = np.zeros(len(segments.y))
+    for label in segments.judged:
+        runs = _Runs.of(segments, label)
+        called, precision, average = _precisions(runs)
+        gain, loss = (runs.positives * each / called for each in (1 - precision, precision))
+        scale = ratio(segments.size, runs.total(runs.positives))[runs.segment]
+        total += runs.by_prediction(
+            (precision - average[runs.segment] + runs.below(gain) + gain) * scale,
+            -(runs.below(loss) + loss) * scale,
+        )
+    return total / len(segments.judged)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,6 +64,19 @@ class Truth:
         return float(np.var(self.y))
 
 
+class Counts(NamedTuple):
+    """Segments x classes: rows that are rightly called a class, are of it, and are called it."""
+
+    hits: Floats
+    actual: Floats
+    called: Floats
+    judged: list[int]
+
+    @property
+    def size(self) -> Floats:
+        return np.asarray(self.actual.sum(axis=1))
+
+
 @dataclass(frozen=True, eq=False)
 class Segments:
     """Predictions in `count` segments, such as splits or repeats. Metrics give a value for each."""
@@ -83,6 +97,13 @@ class Segments:
     def mean(self, values: Array) -> Floats:
         return ratio(self.sum(values), self.size)
 
+    def each(self, per_segment: Floats) -> Floats:
+        """For each prediction, its segment's value. A single one is left to broadcast."""
+        return per_segment if self.count == 1 else per_segment[self.segment]
+
+    def centred(self, values: Floats) -> Floats:
+        return values - self.each(self.mean(values))
+
     def extremes(self, values: Floats, where: Bools | slice = slice(None)) -> tuple[Floats, Floats]:
         low, high = np.full(self.count, np.inf), np.full(self.count, -np.inf)
         np.minimum.at(low, self.segment[where], values[where])
@@ -101,20 +122,25 @@ class Segments:
         return list(range(self.truth.classes)) if positive is None else [positive]
 
     @cached_property
-    def confusion(self) -> tuple[Floats, Floats, Floats]:
-        """Segments x classes: rows that are rightly predicted as, that are, and that are called."""
+    def confusion(self) -> Counts:
         classes, value = self.truth.classes, self.predictions.value
         first, cells = self.segment * classes, self.count * classes
         hits, actual, called = (
             np.bincount(cell, minlength=cells).reshape(-1, classes).astype(float)
             for cell in ((first + self.y)[self.y == value], first + self.y, first + value)
         )
-        return hits, actual, called
+        return Counts(hits, actual, called, self.judged)
 
 
 def ratio(numerator: Array | float, denominator: Array | float) -> Floats:
     """A quotient that is undefined, not 0 or infinite, where the denominator is 0."""
     return np.asarray(numerator / np.where(denominator == 0, np.nan, denominator))
+
+
+def ratio_influence(segments: Segments, a: Floats, b: Floats) -> Floats:
+    """The delta method for mean(a) / mean(b). It keeps the pairing of a and b."""
+    mean_a, mean_b = segments.each(segments.mean(a)), segments.each(segments.mean(b))
+    return ratio(a - ratio(mean_a, mean_b) * b, mean_b)
 
 
 def count_defined(values: Floats) -> int:
