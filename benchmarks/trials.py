@@ -27,12 +27,12 @@ def _intervals(result, true, rule=None):
 
 
 def _tests(results, method):
-    """Pairs are judged as if each were the only one: their intervals are not adjusted."""
-    for pair in together(results, method).comparisons.itertuples():
-        names = {pair.model, pair.other}
-        if "first" in names:
-            kind = "level" if "second" in names else "power"
-            yield kind, method, pair.metric, pair.difference, pair.low, pair.high, 0.0
+    """The value is 1 if the pair is told apart, 0 if not, and NaN without a test."""
+    for kind, other in (("level", "second"), ("power", "both")):
+        board = together({name: results[name] for name in ("first", other)}, method)
+        for pair in board.comparisons.itertuples():
+            told = np.nan if np.isnan(pair.p_value) else float(pair.verdict != "undecided")
+            yield kind, method, pair.metric, told, np.nan, np.nan, np.nan
 
 
 @dataclass(frozen=True)
