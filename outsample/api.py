@@ -24,6 +24,7 @@ def evaluate(
     *,
     method: Any = None,
     metrics: Any = None,
+    reference: str | None = None,
     groups: Any = None,
     time: Any = None,
     seed: int = 0,
@@ -41,6 +42,8 @@ def evaluate(
         method: A kind, a definition, a scikit-learn splitter or (train, test) index pairs; or a
             list of them, or a dict by name. By default kfold, or rolling if `time` is given.
         metrics: Names or scikit-learn scorers. The first ranks and tunes the models.
+        reference: The name of the model that the others are set against. By default, the one
+            that is ranked first.
         groups: A value per row. Rows with one value never straddle a split.
         time: A date or number per row. Training rows always precede test rows.
         seed: Decides the splits, and every `random_state` that is left at None.
@@ -63,6 +66,7 @@ def evaluate(
             "models": models,
             "methods": method,
             "metrics": metrics,
+            "reference": reference,
             "seed": seed,
             "train_scores": train_scores,
         }

@@ -49,10 +49,11 @@ def pairs_of(X, y, method, **more):
     return list(planned.splits)
 
 
-def estimate(result, metric, rule=None, model=None):
+def estimate(result, metric, rule=None, model=None, method=None):
     table = result.estimates
     chosen = table["headline"] if rule is None else table["rule"] == rule
     chosen &= (table["metric"] == metric) & ((table["model"] == model) | (model is None))
+    chosen &= (table["method"] == method) | (method is None)
     assert chosen.sum() == 1
     return table[chosen].iloc[0]
 

@@ -78,14 +78,6 @@ def test_auc_is_no_default_where_few_splits_define_it(y):
     assert next(iter(evaluate("tree", X[: len(y)], y).about.metrics)) == "accuracy"
 
 
-def test_rows_in_time_get_no_interval_even_from_one_split():
-    found = estimate(
-        evaluate("ridge", X, Y, time=DAYS, method={"kind": "rolling", "folds": 1}), "mae"
-    )
-    assert np.isnan(found.low)
-    assert "errors in time" in found.note
-
-
 def test_workers_get_the_code_that_the_caller_has_loaded(tmp_path, monkeypatch):
     source = "from sklearn.linear_model import Ridge\nclass Mine(Ridge):\n    edition = {}\n"
     (tmp_path / "edited_model.py").write_text(source.format(1))

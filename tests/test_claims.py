@@ -136,8 +136,8 @@ def test_the_default_interval_covers_on_small_samples(table, kind, estimator, me
     assert np.mean(covered) >= 0.91
 
 
-def test_the_bootstrap_gets_no_interval_and_says_why():
-    result = evaluate("linear", CARS[["wt", "hp"]], CARS["mpg"], method="bootstrap", n_jobs=1)
+def test_the_bootstrap_of_a_tree_gets_no_interval_and_says_why():
+    result = evaluate("tree", CARS[["wt", "hp"]], CARS["mpg"], method="bootstrap", n_jobs=1)
     assert result.estimates[["low", "high"]].isna().all(axis=None)
     assert estimate(result, "rmse").note
 

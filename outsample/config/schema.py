@@ -151,6 +151,7 @@ class Settings(Section):
         BeforeValidator(named_methods),
     ] = {}
     metrics: Several[Described] = []
+    reference: str | None = None  # the model that the others are set against
     train_scores: bool = False
     seed: int = Field(0, ge=0, lt=2**32)
 

@@ -39,6 +39,7 @@ Code = Literal[
     "memorises",
     "heavy_tails",
     "no_better_than_baseline",
+    "poor_probabilities",
 ]
 
 

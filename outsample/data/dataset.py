@@ -48,6 +48,7 @@ class Dataset:
     groups: Ints | None = None  # rows with one code never straddle a split
     group: str | None = None  # the column that is grouped by; None if `groups` only ties copies
     group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
+    group_labels: Array | None = None  # each row's value in the column `group`
     time: Array | None = None  # datetime64 or numbers, none missing
     folds: Mapping[str, Array] = field(default_factory=dict)  # columns named by `predefined`
     test_rows: int = 0  # the last this many rows came from the file `data.test`
@@ -94,6 +95,7 @@ class Dataset:
             y=self.y[positions],
             rows=self.rows[positions],
             groups=None if self.groups is None else self.groups[positions],
+            group_labels=None if self.group_labels is None else self.group_labels[positions],
             time=None if self.time is None else self.time[positions],
             folds={name: values[positions] for name, values in self.folds.items()},
             test_rows=0,

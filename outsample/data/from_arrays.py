@@ -35,6 +35,7 @@ def dataset_from_arrays(
         positive=encoded.positive,
         groups=None if group is None else pd.factorize(group, sort=True)[0],
         group=None if group is None else str(group.name),
+        group_labels=None if group is None else group.to_numpy(),
         time=None if time is None else as_time(_column("time", time, X)),
         findings=tuple(encoded.findings),
         origin=origin,

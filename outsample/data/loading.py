@@ -80,6 +80,7 @@ def _dataset(table: RawTable, roles: Roles, config: Config) -> Dataset:
         groups=grouping.codes,
         group=roles.group,
         group_inferred=grouping.inferred is not None,
+        group_labels=None if grouping.column is None else grouping.column.values,
         time=None if roles.time is None else _time(table, roles.time, rows, data),
         folds={given: np.asarray(columns[name].values) for given, name in roles.folds.items()},
         test_rows=test_rows,

@@ -1,17 +1,17 @@
 """Paired comparisons, from a Result's tables alone, so that stored runs can be compared too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
-from outsample.core.arrays import Floats
+from outsample.estimates.joint import draw_errors, independent_tests
 from outsample.estimates.measurements import Measurements
 from outsample.estimates.ranking import ranked_models
-from outsample.estimates.significance import Test, by_row, by_split, testable
-from outsample.metrics.catalog import Metric, metric_named
+from outsample.estimates.significance import Pairing, Test
 
 COLUMNS = [
     "method",
@@ -24,69 +24,87 @@ COLUMNS = [
     "p_value",
     "verdict",
     "test",
+    "won",
+    "periods",
 ]
+Pair = tuple[str, str]
 
 
 def compare_models(run: Measurements) -> pd.DataFrame:
-    """Every pair of models, the better ranked first, under each method and metric.
-
-    p-values are adjusted by Holm within one method and metric; `low` and `high` are not adjusted.
-    """
+    """Every pair of models, the better ranked first, under each method and metric."""
     found: list[tuple[Any, ...]] = []
-    if len(run.models) < 2:
-        return pd.DataFrame(found, columns=COLUMNS)
-    order = list(dict.fromkeys([*ranked_models(run), *run.models]))
-    for method in (name for name, summary in run.methods.items() if summary.ranks):
-        minority = np.inf if run.methods[method].traits.is_kfold else _minority(run, method)
-        for name in run.metrics:
-            metric = metric_named(name)
-            pairs = list(combinations([m for m in order if (m, method, name) in run.headlines], 2))
-            differences = [run.difference(a, b, method, name) for a, b in pairs]
-            tests = [Test()] * len(pairs)
-            if testable(metric, run.methods[method].traits, minority):
-                tests = [
-                    _test(run, pair, method, metric, difference)
-                    for pair, difference in zip(pairs, differences, strict=True)
-                ]
-            adjusted = holm([each.p_value for each in tests])
-            for pair, difference, each, p in zip(pairs, differences, tests, adjusted, strict=True):
-                verdict = "better" if metric.merit(difference) > 0 else "worse"
-                verdict = verdict if p < 0.05 else "undecided"
-                found.append(
-                    (method, name, *pair, difference, each.low, each.high, p, verdict, each.name)
-                )
-    return pd.DataFrame(found, columns=COLUMNS)
+    if len(run.models) > 1:
+        order = list(dict.fromkeys([*ranked_models(run), *run.models]))
+        for method in (name for name, summary in run.methods.items() if summary.traits.holds_out):
+            for name in run.metrics:
+                models = [model for model in order if (model, method, name) in run.headlines]
+                found += _rows(Pairing.of(run, method, name), models)
+    return pd.DataFrame(found or np.empty((0, len(COLUMNS)), object), columns=COLUMNS)
 
 
-def _test(
-    run: Measurements, pair: tuple[str, str], method: str, metric: Metric, difference: float
-) -> Test:
-    summary = run.methods[method]
-    if summary.traits.one_split:
-        (truth, first), (_, second) = (run.held_out(model, method) for model in pair)
-        unit = pd.factorize(run.tested_rows(method)["group"])[0]
-        first, second = (each.take(np.argsort(each.row)) for each in (first, second))
-        return by_row(metric, difference, first, second, truth, unit)
-    key = (pair[0], method, metric.name)
-    test, train = run.by_split(key, "test_rows"), run.by_split(key, "train_rows")
-    paired = run.paired(*pair, method, metric.name)
-    repeats = int(run.by_split(key, "repeat")[len(paired) - 1]) + 1
-    return by_split(
-        difference, paired, summary.traits, repeats, test.mean() / (test + train).mean()
-    )
+def _rows(pairing: Pairing, models: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    run, method, metric = pairing.run, pairing.method, pairing.metric
+    differences = {
+        pair: run.difference(*pair, method, metric.name) for pair in combinations(models, 2)
+    }
+    tests = {
+        pair: test
+        for pair, difference in differences.items()
+        # Without any variation there is nothing to judge a difference by.
+        if (test := pairing.test(*pair)) and test.error.se > 1e-12 * abs(difference)
+    }
+    worth = _family_sizes(pairing, models, list(tests))
+    for pair, difference in differences.items():
+        half, p, name = np.nan, np.nan, None
+        if pair in tests:
+            (half, p), name = _adjusted(difference, tests[pair], worth[pair]), tests[pair].name
+        verdict = "undecided"
+        if p < 0.05:
+            verdict = "better" if metric.merit(difference) > 0 else "worse"
+        ends = difference - half, difference + half
+        yield method, metric.name, *pair, difference, *ends, p, verdict, name, *_won(pairing, pair)
 
 
-def _minority(run: Measurements, method: str) -> float:
-    """How many rows of the rarest class the method tests."""
-    if not run.classes:
-        return np.inf
-    counts = run.tested_rows(method)["actual"].value_counts()
-    return float(counts.min()) if len(counts) == len(run.classes) else 0
+def _family_sizes(
+    pairing: Pairing, models: Sequence[str], pairs: Sequence[Pair]
+) -> dict[Pair, float]:
+    """How many independent tests each pair's family is worth.
+
+    Pairs with a named reference are one family, those with the baseline another, and the rest a
+    third. The first-ranked model was picked from all, so its families include the pairs without it.
+    """
+    run = pairing.run
+    families: dict[object, list[Pair]] = {}
+    for pair in pairs:
+        with_baseline = not run.baselines.isdisjoint(pair)
+        named = run.reference in pair and (with_baseline or run.gated in pair)
+        if named and run.reference not in run.baselines:
+            families[pair] = [pair]
+        else:
+            families.setdefault((run.reference in pair, with_baseline), []).append(pair)
+    worth = dict.fromkeys(pairs, 1.0)
+    if several := [family for family in families.values() if len(family) > 1]:
+        errors = draw_errors(pairing.contrasts(models))
+        position = {model: i for i, model in enumerate(models)}
+        for family in several:
+            positions = np.array([[position[a], position[b]] for a, b in family])
+            worth |= zip(family, independent_tests(errors, positions), strict=True)
+    return worth
 
 
-def holm(p_values: Sequence[float]) -> Floats:
-    """Holm (1979). Pairs without a test stay NaN, and do not count."""
-    p = np.array(p_values, dtype=float)
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
-    return p
+def _adjusted(difference: float, test: Test, tests: float) -> tuple[float, float]:
+    """The half-width of the 95% interval and the p-value, among that many tests (Sidak 1967)."""
+    error, p = test.error, test.exact_p
+    if p is None:
+        p = 2 * float(stdtr(error.df, -abs(difference) / error.se))
+    half = error.se * float(stdtrit(error.df, (1 + 0.95 ** (1 / tests)) / 2))
+    return half, float(-np.expm1(tests * np.log1p(-p))) if p < 1 else 1.0
+
+
+def _won(pairing: Pairing, pair: Pair) -> tuple[float, float]:
+    """In time: the test periods in which the first model did better, and those that both have."""
+    run, metric = pairing.run, pairing.metric
+    if not run.in_time:
+        return np.nan, np.nan
+    first, second = (metric.merit(run.by_split((m, pairing.method, metric.name))) for m in pair)
+    return float(np.sum(first > second)), float(np.sum(~np.isnan(first + second)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 from outsample.core.finding import Finding
 from outsample.core.text import count
@@ -14,11 +15,14 @@ from outsample.estimates.bootstrap import apparent_and_held_out
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import METRICS
+from outsample.metrics.probabilities import log_loss
 from outsample.models.model import Model
 
 # Of the errors. A normal distribution has 3, Laplace's 6, Student's t on 5 degrees of freedom 9.
 HEAVY_KURTOSIS = 8
 MOST_WARNINGS = 3
+# Times the baseline's log loss. A model that has learnt nothing is a hair above it.
+POOR_PROBABILITIES = 1.005
 
 
 def fitted_findings(
@@ -34,6 +38,7 @@ def fitted_findings(
         if model.kind != "baseline" and sound:
             yield from _constant(name, sound[0])
             yield from _memorises(name, sound)
+            yield from _poor_probabilities(sound, results)
         if (
             ranking
             and name == ranking[0]
@@ -141,6 +146,40 @@ def _memorises(name: str, results: Sequence[Accumulator]) -> Iterator[Finding]:
                     "rules flatter it. Trust loo_boot or oob.",
                 )
                 return
+
+
+def _poor_probabilities(
+    own: Sequence[Accumulator], results: Sequence[Accumulator]
+) -> Iterator[Finding]:
+    """A model can rank the rows well, and so lead, while its probabilities mislead."""
+    held_out = next((each for each in own if each.splits.traits.holds_out), None)
+    if held_out is None or not len(held_out.predictions) or held_out.predictions.proba is None:
+        return
+    baselines = [
+        each
+        for each in results
+        if each.model.kind == "baseline" and each.method is held_out.method and not each.failed
+    ]
+    if baselines:
+        limit = _log_loss(baselines[0])
+    else:  # what it would score: the classes' entropy, and the cost of estimating their shares
+        dataset = held_out.dataset
+        shares = np.bincount(dataset.y) / len(dataset)
+        tested = np.bincount(dataset.y, held_out.tested, len(shares)) / held_out.tested.sum()
+        limit = (len(shares) - 1) / len(dataset) - float(xlogy(tested, shares).sum())
+    if (loss := _log_loss(held_out)) > POOR_PROBABILITIES * limit:
+        yield Finding(
+            "poor_probabilities",
+            f"The probabilities of {held_out.model.name} are worse than the baseline's: log_loss "
+            f"{loss:.3g} against {limit:.3g} under {held_out.method.name}. Do not read them as "
+            "risks. Calibrate or regularise the model, or remove its class weights.",
+        )
+
+
+def _log_loss(held_out: Accumulator) -> float:
+    if "log_loss" in held_out.row_sums:
+        return float(held_out.row_sums["log_loss"].sum() / held_out.tested.sum())
+    return float(log_loss(held_out.truth.segments(held_out.predictions)).mean())
 
 
 def _heavy_tails(name: str, held_out: Accumulator) -> Iterator[Finding]:

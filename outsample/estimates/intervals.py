@@ -1,37 +1,23 @@
-"""95% intervals for the loss on new data of the model fitted on all rows.
+"""95% intervals for the score on new data of the model fitted on all rows."""
 
-The inputs gives a standard error; the metric's scale turns it into bounds. The constants were
-chosen by simulation, and docs/intervals.md gives the coverage that they reach on other settings.
-"""
-
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from outsample.estimates.scales import (
-    FEWEST_MINORITY_ROWS,
-    Bounds,
-    StandardError,
-    logarithmic,
-    wilson,
-)
-from outsample.estimates.variance import NoInterval, VarianceInputs
-from outsample.metrics.catalog import METRICS, Metric, Scale
-from outsample.metrics.probabilities import EPSILON, true_class_probability
-from outsample.metrics.segments import mean_defined
-from outsample.models.outputs import counts_votes
+from outsample.estimates.influence import influence, standard_error
+from outsample.estimates.nadeau_bengio import BY_SPLIT, MOST_DEGREES, conservative, corrected
+from outsample.estimates.periods import next_period
+from outsample.estimates.rules import RuleValue
+from outsample.estimates.scales import Bounds, NoInterval, StandardError, bounds
+from outsample.estimates.tested import Tested
+from outsample.fitting.accumulator import Accumulator
+from outsample.metrics.catalog import METRICS, Metric
+from outsample.metrics.segments import ratio
 
-# A sample may hold none of the rare, large mistakes that drive a loss. Allow for this many.
-UNSEEN_MISTAKES = 2
-
-_NONE_FOR = {
-    "apparent": "Scored on its own training rows, so optimistic.",
-    "bootstrap": "No interval: the bootstrap's bias can exceed its spread. kfold gives one.",
-    "rolling": "No interval: errors in time hang together and drift.",
-    "other": "No interval: these splits are neither a k-fold partition nor one hold-out.",
-}
+# Fits with fewer training rows for each test row than this are notably worse than the one on all.
+SMALL_TRAINING_SETS = 3.9
 
 
 class Interval(NamedTuple):
@@ -41,115 +27,108 @@ class Interval(NamedTuple):
     note: str | None = None  # why there is none
 
 
-def interval(metric: Metric, value: float, inputs: VarianceInputs) -> Interval:
-    if getattr(inputs.held_out.method.config, "interval", None) == "none":
+def interval(
+    metric: Metric,
+    rule: str,
+    figures: Mapping[str, RuleValue],
+    held_out: Accumulator,
+    tested: Tested,
+) -> Interval:
+    """For the figure under `rule`."""
+    name = getattr(held_out.method.config, "interval", "influence")
+    if name == "none":
         return Interval()
-    design = inputs.held_out.splits.design
-    if inputs.held_out.splits.traits.one_split and inputs.held_out.dataset.time is not None:
-        design = "rolling"
-    if note := _NONE_FOR.get(design):
-        return Interval(note=note)
+    if not tested.traits.holds_out:
+        return Interval(note="Scored on its own training rows, so optimistic.")
     try:
-        if metric.scale is None:
-            raise NoInterval("none is known to cover for this metric")
-        low, high = _SCALES[metric.scale](metric, value, inputs)
-    except NoInterval as reason:
-        return Interval(note=f"No interval: {reason}.")
-    return Interval(max(low, metric.range[0]), min(high, _ceiling(metric, inputs)), inputs.name)
+        if reason := _why_none(metric, rule, held_out, tested):
+            raise NoInterval(reason)
+        if tested.time is not None:
+            name, (low, high) = "next_period", next_period(metric, figures[rule].value, tested)
+        else:
+            error = _standard_error(metric, rule, figures[rule].value, held_out, tested, name)
+            centres = [figures[rule].value]
+            if name not in BY_SPLIT:
+                centres = _centres(metric, rule, figures, error, held_out, tested)
+            low, high = _span([bounds(metric, centre, error, tested) for centre in centres])
+    except NoInterval as why:
+        return Interval(note=f"No interval: {why}.")
+    return Interval(max(low, metric.range[0]), min(high, metric.ceiling(tested.truth)), name)
 
 
-def _ceiling(metric: Metric, inputs: VarianceInputs) -> float:
-    return 1 if metric.name == "brier" and inputs.held_out.truth.classes == 2 else metric.range[1]
+def _why_none(metric: Metric, rule: str, held_out: Accumulator, tested: Tested) -> str | None:
+    if metric.scale is None:
+        return "a scorer does not say how each row moves it"
+    if tested.fixes(metric, held_out.model.kind == "baseline"):
+        return "fixed by definition"
+    if tested.traits.with_replacement and (rule == "simple" or not _is_stable(held_out)):
+        return "the bootstrap's bias can exceed its spread here. kfold gives one"
+    return tested.why_not(metric, rule)
 
 
-def _proportion(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    """There are no more trials than rows in the denominator; of several, their harmonic mean."""
-    most = float(inputs.tested.n)
-    if metric.fractions:
-        sample = inputs.sample
-        shares = np.maximum(metric.fractions(sample)[1][0], 0.5) / max(len(sample.y), 1)
-        most *= len(shares) ** 2 / np.sum(1 / shares)
-    return wilson(value, inputs.spread(metric), most)
+def _is_stable(held_out: Accumulator) -> bool:
+    """The fit that meets the test set is the very one in question, so it does not move."""
+    return held_out.method.config.kind == "test" or held_out.model.stable
 
 
-def _few_trials(inputs: VarianceInputs) -> float:
-    return max(1, min(inputs.tested.n, 3 * inputs.minority))
+def _standard_error(
+    metric: Metric, rule: str, value: float, held_out: Accumulator, tested: Tested, name: str
+) -> StandardError:
+    moves = influence(metric, rule, tested)
+    error = standard_error(moves, tested, _is_stable(held_out))
+    if name in BY_SPLIT and not (tested.traits.one_split or tested.single_rows):
+        named = _by_split(metric, value, held_out, tested, name)
+        # Stratified splits hide how much the share of each class varies, which rows still show.
+        floor = float(np.linalg.norm(moves.between))
+        if metric.scale == "proportion" and metric.per_row and tested.groups is None:
+            floor = np.sqrt(value * (1 - value) / tested.rows)
+        df = named.df if tested.groups is None else min(named.df, error.df)
+        error = StandardError(float(np.maximum(named.se, floor)), df)
+    elif metric.scale == "proportion":  # Wilson's variance is over n, not n - 1
+        error = replace(error, se=error.se * np.sqrt(1 - 1 / tested.rows))
+    if not (error.se >= 0 and error.df >= 1 and tested.rows > 1):
+        raise NoInterval("too few rows, groups or splits define this metric")
+    return error
 
 
-def _area(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    held_out = inputs.held_out
-    if (
-        held_out.splits.traits.leaves_one_out
-        or np.median(held_out.test_rows) < metric.rows_for_mean
-    ):
-        raise NoInterval("leave-one-out biases this metric")
-    spread = inputs.spread(metric).of_one_repeat()
-    if metric.name == "roc_auc":
-        return wilson(value, spread, _few_trials(inputs))
-    if inputs.minority < FEWEST_MINORITY_ROWS:
-        raise NoInterval(f"a class has under {FEWEST_MINORITY_ROWS} tested rows")
-    # Small test sets overstate average precision; pooling them does not.
-    pooled = min(value, mean_defined(inputs.held_out.pooled[metric.name]))
-    most = _few_trials(inputs) / 2
-    return wilson(pooled, spread, most)[0], wilson(value, spread, most)[1]
+def _by_split(
+    metric: Metric, value: float, held_out: Accumulator, tested: Tested, name: str
+) -> StandardError:
+    if metric.error:  # a split's own r2 is erratic, so it is judged by its error
+        loss = float(np.nanmean(held_out.row_means(metric.error)))
+        error = _by_split(METRICS[metric.error], loss, held_out, tested, name)
+        return replace(error, se=float(ratio(error.se * (1 - value), loss)))
+    if name == "corrected_t":
+        error = corrected(held_out.values["test"][metric.name], tested)
+        steady = held_out.model.stable and metric.scale in ("proportion", "correlation")
+        return error if steady else replace(error, df=min(error.df, MOST_DEGREES))
+    assert held_out.extra is not None
+    return conservative(held_out.extra.values["test"][metric.name])
 
 
-def _correlation(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    spread = inputs.spread(metric)
-    low, high = wilson((value + 1) / 2, replace(spread, se=spread.se / 2), _few_trials(inputs))
-    return 2 * low - 1, 2 * high - 1
+def _centres(
+    metric: Metric,
+    rule: str,
+    figures: Mapping[str, RuleValue],
+    error: StandardError,
+    held_out: Accumulator,
+    tested: Tested,
+) -> list[float]:
+    """The figure, and where it might lie if its fits had seen all rows."""
+    value = figures[rule].value
+    if tested.traits.with_replacement:
+        other = figures["b632" if rule in ("oob", "loo_boot") else "b632plus"].value
+    elif tested.train_per_test < SMALL_TRAINING_SETS and not _is_stable(held_out):
+        other = value + (error.se if metric.higher or value < metric.ideal else -error.se)
+        if metric.range[0] == 0:
+            other = max(other, value / 2)
+        if metric.scale == "explained":
+            other = min(other, (1 + value) / 2)
+    else:
+        return [value]
+    return [value] if np.isnan(other) else [value, other]
 
 
-def _relative(metric: Metric, inputs: VarianceInputs) -> StandardError:
-    """A loss's standard error as a share of it. Rows set a floor: stratifying hides some."""
-    held_out = inputs.held_out
-    size = held_out.row_sums[metric.name].sum() / held_out.tested.sum()
-    if not size > 0:
-        raise NoInterval("every prediction is exact")
-    spread = inputs.spread(metric).of_one_repeat()
-    se = max(spread.se, inputs.row_error(metric)) / size
-    return replace(spread, se=se, df=min(spread.df, inputs.tested.units - 1))
-
-
-def _probability_loss(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    sample, ceiling, n = inputs.sample, _ceiling(metric, inputs), inputs.tested.n
-    if np.isin(sample.proba, (0, 1)).all():  # the loss is an error rate times its ceiling
-        spread = inputs.spread(metric)
-        low, high = wilson(value / ceiling, replace(spread, se=spread.se / ceiling), n)
-        return low * ceiling, high * ceiling
-    zeros = (
-        counts_votes(inputs.held_out.model.estimator)
-        or (true_class_probability(sample) < EPSILON).any()
-    )
-    mistake = ceiling if zeros else min(ceiling, -np.log(0.05))
-    low, high = logarithmic(value, _relative(metric, inputs))
-    return low, high + UNSEEN_MISTAKES * mistake / n
-
-
-def _error(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    if metric.name == "rmse":
-        low, high = _error(METRICS["mse"], value**2, inputs)
-        return low**0.5, high**0.5
-    spread, losses = _relative(metric, inputs), inputs.losses(metric)
-    # A sample whose errors look more even than normal ones has mostly been lucky.
-    normal = np.sqrt((2 if metric.name == "mse" else np.pi / 2 - 1) / len(losses))
-    low, high = logarithmic(value, replace(spread, se=max(spread.se, normal)))
-    return low, high + UNSEEN_MISTAKES * losses.max() / len(losses)
-
-
-def _explained(metric: Metric, value: float, inputs: VarianceInputs) -> Bounds:
-    """On the log of the error over the reference's, which itself varies by about 2 / n."""
-    spread = _relative(METRICS[metric.error], inputs)
-    se = float(np.sqrt(spread.se**2 + 2 / inputs.tested.units))
-    low, high = logarithmic(1 - value, replace(spread, se=se))
-    return 1 - high, 1 - low
-
-
-_SCALES: dict[Scale, Callable[[Metric, float, VarianceInputs], Bounds]] = {
-    "proportion": _proportion,
-    "area": _area,
-    "correlation": _correlation,
-    "probability_loss": _probability_loss,
-    "error": _error,
-    "explained": _explained,
-}
+def _span(intervals: Sequence[Bounds]) -> Bounds:
+    lows, highs = zip(*intervals, strict=True)
+    return min(lows), max(highs)

@@ -1,19 +1,39 @@
 """The tables of a run, and what it takes to read them. A stored run has all of this too."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from outsample.core.arrays import Array, Floats, Ints
-from outsample.metrics.catalog import metric_named
+from outsample.estimates.tested import Tested, joining_rows
+from outsample.metrics.catalog import Metric, metric_named
+from outsample.metrics.ranking import pairs_per_row
 from outsample.metrics.segments import Predictions, Truth, mean_defined
 from outsample.splits.summary import MethodSummary
 
 Key = tuple[str, str, str]  # model, method, metric
+
+
+class Estimate(NamedTuple):
+    """A row of the table `estimates`."""
+
+    model: str
+    method: str
+    metric: str
+    rule: str
+    headline: bool
+    value: float
+    low: float
+    high: float
+    interval: str | None
+    splits: int
+    failed: int
+    run_id: str | None
+    note: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +48,26 @@ class Measurements:
     splits: pd.DataFrame
     predictions: pd.DataFrame
     rows: pd.DataFrame
+    in_time: bool = False
+    baselines: frozenset[str] = frozenset()
+    stable: frozenset[str] = frozenset()  # the models that hardly move with their training rows
+    reference: str | None = None  # this and the next, if the config names them
+    gated: str | None = None
+    # By model and method. A run in progress has these at hand; else they are read from the tables.
+    known: dict[tuple[str, str], Tested] = field(default_factory=dict)
 
     @cached_property
-    def headlines(self) -> dict[Key, Any]:
-        """The rows of `estimates` that hold a headline figure, as named tuples."""
-        return {
-            (row.model, row.method, row.metric): row
-            for row in self.estimates.itertuples(index=False)
-            if row.headline and pd.notna(row.value)
-        }
+    def figures(self) -> list[Estimate]:
+        columns = (self.estimates[name].tolist() for name in Estimate._fields)
+        return list(map(Estimate._make, zip(*columns, strict=True)))
+
+    @cached_property
+    def headlines(self) -> dict[Key, Estimate]:
+        """The rows that hold a headline figure."""
+        return {row[:3]: row for row in self.figures if row.headline and pd.notna(row.value)}
+
+    def under_rule(self, rule: str) -> dict[Key, Estimate]:
+        return {row[:3]: row for row in self.figures if row.rule == rule}
 
     def by_split(self, key: Key, column: str = "value") -> Array:
         return np.asarray(self.splits[column].to_numpy()[self._split_rows[key]])
@@ -54,21 +85,14 @@ class Measurements:
     def on_shared_rows(self, a: str, b: str, method: str, metric: str) -> tuple[float, float]:
         """Both models' figures, less the splits that either lacks. Those may be the hardest."""
         first, second = self.headlines[a, method, metric], self.headlines[b, method, metric]
-        if self.is_complete((a, method, metric)) and self.is_complete((b, method, metric)):
+        complete = self.is_complete((a, method, metric)) and self.is_complete((b, method, metric))
+        if complete and first.rule == second.rule:
             return first.value, second.value
-        declared = metric_named(metric)
-        if first.rule == "pooled" and declared.needs != "estimator":
-            succeeded = [pd.isna(self.by_split((m, method, metric), "error")) for m in (a, b)]
-            shared = np.intersect1d(np.flatnonzero(succeeded[0]), np.flatnonzero(succeeded[1]))
-            repeat = self.by_split((a, method, metric), "repeat")
-            values = []
-            for model in (a, b):
-                truth, predictions = self.held_out(model, method)
-                predictions = predictions.take(np.isin(predictions.split, shared))
-                segments = truth.segments(predictions, repeat[predictions.split], repeat[-1] + 1)
-                values.append(declared.compute(segments))
-        else:
-            values = [self.by_split((model, method, metric)) for model in (a, b)]
+        declared, rule = metric_named(metric), self.shared_rule(a, b, method, metric)
+        if rule in ("pooled", "weighted") and declared.needs != "estimator":
+            one, other = (_figure(declared, rule, each) for each in self.both_tested(a, b, method))
+            return one, other
+        values = [self.by_split((model, method, metric)) for model in (a, b)]
         count = min(map(len, values))
         defined = ~np.isnan(values[0][:count] + values[1][:count])
         return mean_defined(values[0][:count][defined]), mean_defined(values[1][:count][defined])
@@ -85,15 +109,32 @@ class Measurements:
         others = (self.by_split(other) for other in self.headlines if other[1:] == key[1:])
         return all(np.isnan(each[lacking[lacking < len(each)]]).all() for each in others)
 
-    def held_out(self, model: str, method: str) -> tuple[Truth, Predictions]:
-        """One model's part of `predictions`, as arrays. `row` counts the method's rows from 0."""
-        if (model, method) not in self._held_out:
-            self._held_out[model, method] = self._read_held_out(model, method)
-        return self._held_out[model, method]
+    def shared_rule(self, a: str, b: str, method: str, metric: str) -> str:
+        """The headline rule of both. Every metric that can have two of them has `mean`."""
+        first, second = (self.headlines[model, method, metric].rule for model in (a, b))
+        return first if first == second else "mean"
 
-    def tested_rows(self, method: str) -> pd.DataFrame:
-        rows = self.rows
-        return rows[(rows["method"] == method) & (rows["tested"] > 0)].drop_duplicates("row")
+    def is_fixed(self, key: Key) -> bool:
+        """Whether the figure follows from its definition, as the baseline's AUC does."""
+        model, method, metric = key
+        return self.tested(model, method).fixes(metric_named(metric), model in self.baselines)
+
+    def are_stable(self, method: str, *models: str) -> bool:
+        """Under the test set all are: the very models that were scored are the ones in question."""
+        return self.methods[method].kind == "test" or self.stable.issuperset(models)
+
+    def tested(self, model: str, method: str) -> Tested:
+        if (model, method) not in self.known:
+            self.known[model, method] = self._read_tested(model, method)
+        return self.known[model, method]
+
+    def both_tested(self, a: str, b: str, method: str) -> tuple[Tested, Tested]:
+        """On the splits that both predicted."""
+        first, second = self.tested(a, method), self.tested(b, method)
+        if np.array_equal(first.splits, second.splits):
+            return first, second
+        shared = np.intersect1d(first.splits, second.splits)
+        return first.only(shared), second.only(shared)
 
     @cached_property
     def _split_rows(self) -> dict[Key, Ints]:
@@ -107,31 +148,65 @@ class Measurements:
         return most
 
     @cached_property
-    def _held_out(self) -> dict[tuple[str, str], tuple[Truth, Predictions]]:
-        return {}
+    def _prediction_rows(self) -> dict[tuple[str, str], Ints]:
+        return dict(self.predictions.groupby(["model", "method"], observed=True).indices)
 
-    def _read_held_out(self, model: str, method: str) -> tuple[Truth, Predictions]:
-        table, tested = own_rows(self.predictions, model, method), self.tested_rows(method)
-        classes = list(self.classes)
+    @cached_property
+    def _rows_by_method(self) -> dict[str, pd.DataFrame]:
+        """Each row once. `tested` is the most often that any model was tested on it."""
+        rows = self.rows
+        tested = rows.groupby(["method", "row"], observed=True)["tested"].transform("max")
+        once = rows.assign(tested=tested).drop_duplicates(["method", "row"])
+        return dict(list(once.groupby("method", observed=True)))
+
+    def _read_tested(self, model: str, method: str) -> Tested:
+        table = self.predictions.take(self._prediction_rows[model, method])
+        rows, classes = self._rows_by_method[method], list(self.classes)
 
         def coded(column: pd.Series) -> Array:
             return np.asarray(pd.Index(classes).get_indexer(column) if classes else column)
 
-        def numbers(names: str | list[str]) -> Floats | None:
-            if not names or not set(np.atleast_1d(names)) <= set(table):
+        def numbers(*names: str) -> Floats | None:
+            if not names or not all(name in table for name in names):
                 return None
-            found: Floats = table[names].to_numpy(dtype=float)
-            return None if np.isnan(found).any() else found
+            found = np.column_stack([table[name].to_numpy(dtype=float) for name in names])
+            if np.isnan(found).any():
+                return None
+            return found if len(names) > 1 else found[:, 0]
 
         positive = classes.index(self.positive) if len(classes) == 2 else None
-        return Truth(coded(tested["actual"]), len(classes), positive, self.seed), Predictions(
-            pd.Index(tested["row"]).get_indexer(table["row"]),
+        predictions = Predictions(
+            pd.Index(rows["row"]).get_indexer(table["row"]),
             table["split"].to_numpy(),
             coded(table["predicted"]),
-            numbers([f"proba_{label}" for label in classes]),
+            numbers(*(f"proba_{label}" for label in classes)),
             numbers("score"),
             numbers("baseline"),
         )
+        traits, tested = self.methods[method].traits, rows["tested"].to_numpy() > 0
+        time = None
+        if self.in_time:  # 0.1.0 stored no times, so its single periods cannot be cut
+            stored = "time" in rows and rows["time"].notna().all()
+            time = rows["time"].to_numpy() if stored else np.zeros(len(rows))
+        key = model, method, self.metrics[0]
+        return Tested(
+            Truth(coded(rows["actual"]), len(classes), positive, self.seed),
+            predictions,
+            traits,
+            self.by_split(key, "repeat"),
+            self.by_split(key, "train_rows").sum() / self.by_split(key, "test_rows").sum(),
+            int(tested.sum()),
+            joining_rows(pd.factorize(rows["group"], sort=True)[0], tested, traits),
+            time,
+        )
+
+
+def _figure(metric: Metric, rule: str, tested: Tested) -> float:
+    if rule == "weighted":
+        return mean_defined(metric.compute(tested.by_split), pairs_per_row(tested.by_split))
+    repeat = tested.repeat[tested.predictions.split]
+    segments = tested.truth.segments(tested.predictions, repeat, tested.repeat[-1] + 1)
+    return mean_defined(metric.compute(segments))
 
 
 def own_rows(table: pd.DataFrame, model: str, method: str) -> pd.DataFrame:

@@ -32,4 +32,7 @@ def figures(
     rules = {"pooled": RuleValue(mean_defined(pooled), int(counted.sum()))}
     if mean.splits and np.median(held_out.test_rows) >= metric.rows_for_mean:
         rules["mean"] = mean
+        if metric.needs == "ranking" and held_out.pairs is not None:
+            rules["weighted"] = RuleValue(mean_defined(values, held_out.pairs), mean.splits)
+            return rules, "weighted"
     return rules, metric.headline if metric.headline in rules else "pooled"

@@ -1,6 +1,7 @@
 """The tidy tables of a Result. docs/python.md describes their columns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,40 @@ import pandas as pd
 
 from outsample.core.arrays import Array
 from outsample.data.dataset import Dataset
+from outsample.estimates.between_groups import BETWEEN_GROUPS, spread_between_groups
 from outsample.estimates.intervals import Interval, interval
-from outsample.estimates.rules import figures
-from outsample.estimates.variance import VarianceInputs
+from outsample.estimates.rules import RuleValue, figures
+from outsample.estimates.split_names import split_names
+from outsample.estimates.tested import Tested, joining_rows
 from outsample.fitting.accumulator import Accumulator
 from outsample.metrics.catalog import Metric
 
 
-def estimate_rows(held_out: Accumulator, metrics: Sequence[Metric]) -> list[dict[str, Any]]:
+def tested_by(held_out: Accumulator) -> Tested:
+    dataset, splits, groups = held_out.dataset, held_out.splits, None
+    if dataset.groups is not None:
+        groups = joining_rows(dataset.layout.unit, held_out.tested > 0, splits.traits)
+    return Tested(
+        held_out.truth,
+        held_out.predictions,
+        splits.traits,
+        splits.repeat,
+        held_out.train_rows.sum() / max(held_out.test_rows.sum(), 1),
+        int(np.count_nonzero(held_out.tested)),
+        groups,
+        dataset.time,
+    )
+
+
+def estimate_rows(
+    held_out: Accumulator, tested: Tested, metrics: Sequence[Metric]
+) -> list[dict[str, Any]]:
     method = held_out.method
-    inputs = VarianceInputs(held_out)
     rows = []
     for metric in metrics:
         rules, headline = figures(metric, held_out, getattr(method.config, "headline", None))
+        if not np.isnan(spread := _between_groups(metric, held_out, tested)):
+            rules[BETWEEN_GROUPS] = RuleValue(spread, rules[headline].splits)
         for rule, (value, splits) in rules.items():
             bounds = Interval()
             if held_out.failed:
@@ -28,7 +50,7 @@ def estimate_rows(held_out: Accumulator, metrics: Sequence[Metric]) -> list[dict
             elif np.isnan(value):
                 bounds = Interval(note=_why_undefined(metric, held_out))
             elif rule == headline:
-                bounds = interval(metric, value, inputs)
+                bounds = interval(metric, rule, rules, held_out, tested)
             rows.append(
                 {
                     "model": held_out.model.name,
@@ -49,6 +71,13 @@ def estimate_rows(held_out: Accumulator, metrics: Sequence[Metric]) -> list[dict
     return rows
 
 
+def _between_groups(metric: Metric, held_out: Accumulator, tested: Tested) -> float:
+    named = held_out.dataset.group is not None and tested.groups is not None
+    if metric.higher is None and named and metric in held_out.metrics and not held_out.failed:
+        return spread_between_groups(metric, tested)
+    return np.nan
+
+
 def _why_undefined(metric: Metric, held_out: Accumulator) -> str:
     if metric.needs == "estimator":
         return "Undefined: the scorer raised, or needs more rows than a test set holds."
@@ -61,6 +90,8 @@ def _why_undefined(metric: Metric, held_out: Accumulator) -> str:
 
 def splits_table(results: Sequence[Accumulator], metrics: Sequence[Metric]) -> pd.DataFrame:
     names = [metric.name for metric in metrics]
+    methods = {each.method.name: each for each in sorted(results, key=lambda a: len(a.splits))}
+    held = {name: split_names(each.dataset, each.splits) for name, each in methods.items()}
 
     def columns(held_out: Accumulator) -> dict[str, Array]:
         count = len(held_out.splits)
@@ -85,6 +116,8 @@ def splits_table(results: Sequence[Accumulator], metrics: Sequence[Metric]) -> p
             "params": for_each_metric(params),
             "inner_value": for_each_metric(inner),
             "path": for_each_metric(held_out.exact.astype(np.int8)),
+        } | {
+            name: for_each_metric(each[:count]) for name, each in held[held_out.method.name].items()
         }
 
     return _stack(results, columns, {"metric": names, "path": ["refit", "exact"]})
@@ -114,7 +147,7 @@ def predictions_table(results: Sequence[Accumulator]) -> pd.DataFrame:
 def rows_table(results: Sequence[Accumulator]) -> pd.DataFrame:
     def columns(held_out: Accumulator) -> dict[str, Array]:
         dataset = held_out.dataset
-        return {
+        found = {
             "row": dataset.rows,
             "group": dataset.rows if dataset.groups is None else dataset.groups,
             "actual": _labels(dataset, dataset.y),
@@ -123,6 +156,7 @@ def rows_table(results: Sequence[Accumulator]) -> pd.DataFrame:
             if dataset.classes
             else held_out.row_means("mae"),
         }
+        return found if dataset.time is None else found | {"time": dataset.time}
 
     return _stack(results, columns, {})
 
@@ -149,13 +183,23 @@ def _stack(
     ):
         distinct = list(dict.fromkeys(labels))
         codes = np.repeat([distinct.index(label) for label in labels], sizes)
-        table[name] = pd.Categorical.from_codes(codes, distinct, validate=False)
+        table[name] = _categorical(codes, distinct)
     for name in parts[0]:
         values = np.concatenate([part[name] for part in parts])
         if name in categories:
-            table[name] = pd.Categorical.from_codes(values, categories[name], validate=False)
+            table[name] = _categorical(values, categories[name])
         elif values.dtype == object:  # or pandas would turn None into NaN
             table[name] = pd.Series(values, dtype=object, copy=False)
         else:
             table[name] = values
     return pd.DataFrame(table, copy=False)
+
+
+def _categorical(codes: Array, names: Sequence[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, dtype=_dtype(*names), validate=False)
+
+
+@lru_cache(maxsize=16)
+def _dtype(*names: str) -> pd.CategoricalDtype:
+    """The tables share their names, and checking those takes longer than building a column."""
+    return pd.CategoricalDtype(list(names))

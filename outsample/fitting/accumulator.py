@@ -6,17 +6,27 @@ import numpy as np
 
 from outsample.core.arrays import Floats
 from outsample.core.limits import MAX_KEPT_PREDICTIONS
+from outsample.data.dataset import Dataset
 from outsample.fitting.scorers import score_pooled
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.catalog import Metric
+from outsample.metrics.ranking import pairs_per_row
 from outsample.metrics.segments import Predictions, ratio
 from outsample.models.model import Model
+from outsample.splits.splits import Splits
 
 
 def too_many_failed(failed: int, splits: int) -> bool:
     """Past a tenth, the splits that are left are no longer a fair sample."""
     return failed * 10 > splits
+
+
+def _are_unequal(splits: Splits, dataset: Dataset) -> bool:
+    """Whether test sets can differ in their rows or events. Periods in time count equally."""
+    if dataset.time is not None or splits.traits.with_replacement or len(splits) == 1:
+        return False
+    return dataset.group is not None or bool(np.ptp(splits.first.test_sizes) > 1)
 
 
 class Accumulator:
@@ -36,6 +46,9 @@ class Accumulator:
         }
         self.pooled = {metric.name: np.full(splits.repeats, np.nan) for metric in space.metrics}
         self.row_sums = {metric.name: np.zeros(n) for metric in self.metrics if metric.per_row}
+        # Each split's weight in the mean of a ranking metric, unless they count equally.
+        ranks = any(metric.needs == "ranking" for metric in self.metrics)
+        self.pairs = np.zeros(count) if ranks and _are_unequal(splits, space.dataset) else None
         self.tested = np.zeros(n, dtype=np.intp)
         self.train_rows, self.test_rows = np.zeros((2, count), dtype=np.intp)
         self.exact, self.separated = np.zeros((2, count), dtype=bool)
@@ -61,11 +74,6 @@ class Accumulator:
         """All held-out predictions, or the first repeat's if all would be too many."""
         self._kept = [Predictions.join(self._kept)]
         return self._kept[0]
-
-    @property
-    def first_repeat(self) -> Predictions:
-        kept = self.predictions
-        return kept.take(slice(np.searchsorted(kept.split, self.splits.starts[1])))
 
     def row_means(self, metric: str) -> Floats:
         """Each row's mean loss over the splits that test it; NaN if none does."""
@@ -99,6 +107,7 @@ class Accumulator:
             self.pooled = {name: each[: self.repeats_done] for name, each in self.pooled.items()}
             self.train_rows, self.test_rows = self.train_rows[ran], self.test_rows[ran]
             self.exact, self.separated = self.exact[ran], self.separated[ran]
+            self.pairs = None if self.pairs is None else self.pairs[ran]
         if (self.test_rows == 1).any() and not self.splits.traits.with_replacement:
             for scorer in self._scorers:
                 self._pool_if_needed(scorer)
@@ -120,6 +129,10 @@ class Accumulator:
             if metric.per_row:
                 losses = metric.per_row(segments)
                 self.row_sums[metric.name] += np.bincount(done.row, losses, len(self.tested))
+        if self.pairs is not None:
+            start, stop = starts[first], starts[complete]
+            by_split = self.truth.segments(done, done.split - start, stop - start)
+            self.pairs[start:stop] = pairs_per_row(by_split)
         self.tested += np.bincount(done.row, minlength=len(self.tested))
         if self.keeps_all:
             self._kept.append(done)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import get_config
 
 from outsample.config.schema import Config, ModelConfig, Settings
-from outsample.core.errors import InputError, errors_about
+from outsample.core.errors import InputError, errors_about, suggest
 from outsample.core.limits import MAX_CELLS, MAX_FITS
 from outsample.core.secrets import errors_masked
 from outsample.data.dataset import Dataset
@@ -112,6 +112,9 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     dataset = whole if test_split is None else whole.take(np.sort(test_split.train(0)))
 
     definitions = settings.models or _default_models(dataset)
+    if settings.reference is not None and settings.reference not in definitions:
+        hint = suggest(settings.reference, definitions)
+        raise InputError(f'reference: no model "{settings.reference}". {hint}')
     table = FeatureTable(dataset.X)
     models = {}
     for name, definition in definitions.items():

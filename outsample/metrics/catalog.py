@@ -57,6 +57,10 @@ class Metric:
         assert self.per_row
         return segments.centred(self.per_row(segments))
 
+    def ceiling(self, truth: Truth) -> float:
+        """The top of its range. For two classes, Brier's score counts only one of them."""
+        return 1 if self.name == "brier" and truth.classes == 2 else self.range[1]
+
     def merit(self, value: Any) -> Any:
         """The value, turned so that larger is better."""
         if self.higher is None:

@@ -29,7 +29,8 @@ class _Runs:
         elif label == 0:
             score = -score
         order = np.argsort(score)
-        order = order[stable_order(segments.segment[order])]
+        if segments.count > 1:
+            order = order[stable_order(segments.segment[order])]
         score, segment, event = score[order], segments.segment[order], segments.y == label
         new = np.ones(len(score), dtype=bool)
         new[1:] = (score[1:] != score[:-1]) | (segment[1:] != segment[:-1])
@@ -118,3 +119,12 @@ def average_precision_influence(segments: Segments) -> Floats:
             -(runs.below(loss) + loss) * scale,
         )
     return total / len(segments.judged)
+
+
+def pairs_per_row(segments: Segments) -> Floats:
+    """How much each segment says of a ranking: its pairs of unlike classes, over its rows.
+
+    Where events are rare this is about their number.
+    """
+    alike = (segments.confusion.actual**2).sum(axis=1)
+    return np.asarray((segments.size**2 - alike) / (2 * np.maximum(segments.size, 1)))

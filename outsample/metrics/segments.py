@@ -147,6 +147,10 @@ def count_defined(values: Floats) -> int:
     return int(np.count_nonzero(~np.isnan(values)))
 
 
-def mean_defined(values: Floats) -> float:
-    defined = values[~np.isnan(values)]
-    return float(defined.mean()) if len(defined) else np.nan
+def mean_defined(values: Floats, weights: Floats | None = None) -> float:
+    defined = ~np.isnan(values)
+    if not defined.any():
+        return np.nan
+    if weights is None:
+        return float(values[defined].mean())
+    return float(np.average(values[defined], weights=weights[defined]))

@@ -35,6 +35,8 @@ from outsample.models.parts import Part, offers
 from outsample.models.traits import has_tags, traits
 from outsample.splits.derived import INNER_FOLDS
 
+ROWS_PER_COLUMN = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -54,6 +56,7 @@ class Model:
     names_classes: tuple[str, ...]  # the parameters that may hold labels
     holds_boosters: bool  # of LightGBM, XGBoost or CatBoost, at any depth
     validates: bool  # whether it is given a validation set to stop early on
+    stable: bool  # whether it hardly changes when a few training rows do
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
     place: Place | None = None  # if it is a candidate that shares a fit with others
@@ -141,6 +144,7 @@ def build_model(
             names_classes=names_classes,
             holds_boosters=boosted,
             validates=needs_validation_set(ready),
+            stable=not config.tune and _is_stable(ready, feeds[0], dataset, table),
         )
 
     if not config.tune:
@@ -157,6 +161,16 @@ def build_model(
         for each, place in zip(candidates, on_paths, strict=True)
     ]
     return replace(variant(config.params), candidates=tuple(candidates), **gives)
+
+
+def _is_stable(estimator: Any, feed: Feed, dataset: Dataset, table: FeatureTable) -> bool:
+    """Even a linear model moves with its training rows where it has few of them for a column."""
+    if not traits(estimator).stable:
+        return False
+    if traits(estimator).shortcut == "baseline":
+        return True
+    width = table.encoded.width if feed.encoding == "one_hot" else len(dataset.features)
+    return len(dataset) >= ROWS_PER_COLUMN * width
 
 
 def _built_in(name: str, kind: Kind, shape: Shape, dataset: Dataset) -> Any:

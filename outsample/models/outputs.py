@@ -27,17 +27,6 @@ class Output(NamedTuple):
         return cls((score > 0).astype(np.intp), proba, score)
 
 
-def is_stable(estimator: Any) -> bool:
-    return traits(estimator).stable
-
-
-def counts_votes(estimator: Any) -> bool:
-    """Whether it can give the true class a probability of exactly 0."""
-    if isinstance(estimator, Pipeline):
-        return counts_votes(estimator[-1])
-    return traits(estimator).votes
-
-
 def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, bool]]:
     """X and options with which a tree skips its input checks: half its time on a small table."""
     if (

@@ -67,7 +67,6 @@ class Traits:
     inputs: Inputs = Inputs()
     sigmoid: bool = False  # with two classes, its probability is the sigmoid of its score
     most_probable: bool = False  # it predicts its most probable class
-    votes: bool = False  # its probabilities are shares of votes
     stable: bool = False  # it hardly changes when a few training rows do
     skips_checks: bool = False  # fit and predict take check_input=False
     passes_rows: bool = False  # it hands every training row to its parts, in order
@@ -179,7 +178,7 @@ _CATBOOST = Inputs(
 )
 _RECODES = Inputs(recodes=True)
 _DISTANCES = Inputs(by_column=("metric_params",))
-_VOTING_TREES = Traits(_TREES, most_probable=True, votes=True)
+_VOTING_TREES = Traits(_TREES, most_probable=True)
 _LINEAR_CLASSIFIER = Traits(sigmoid=True, most_probable=True, stable=True)
 _NEIGHBOURS = Traits(
     _DISTANCES,
@@ -214,7 +213,7 @@ TRAITS: dict[str, Traits] = {
     ),
     "sklearn.BernoulliNB": Traits(_NUMBERS),
     "sklearn.IsotonicRegression": Traits(_RAW),
-    "sklearn.KNeighborsClassifier": replace(_NEIGHBOURS, most_probable=True, votes=True),
+    "sklearn.KNeighborsClassifier": replace(_NEIGHBOURS, most_probable=True),
     "sklearn.KNeighborsRegressor": _NEIGHBOURS,
     "sklearn.NeighborsBase": Traits(_DISTANCES),
     # Trees

@@ -10,6 +10,7 @@ import pandas as pd
 from outsample.core.text import short_id
 from outsample.estimates.measurements import own_rows
 from outsample.report import tables, words
+from outsample.report.answer import LEAKS, answer
 from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Terms
 from outsample.report.scores import Scores
 from outsample.results.merging import Side, matching, merged
@@ -38,12 +39,13 @@ class Comparison:
             scores = Scores(board)
             yield from tables.estimates(scores)
             if len(scores.ranking) > 1:
-                yield Answer(words.answer(scores, board.comparisons, board.findings))
+                yield Answer(answer(scores, board.comparisons, board.findings))
+            if len(board.comparisons):  # a test set ranks nothing, but its models are paired
                 yield from tables.differences(scores, board.comparisons, [scores.metric])
                 yield Remark(words.PAIRING)
         yield from map(Paragraph, self.unpaired)
         findings = pd.concat([run.findings for run in self.runs]).drop_duplicates()
-        yield from tables.findings(findings[findings["code"].isin(words.LEAKS)])
+        yield from tables.findings(findings[findings["code"].isin(LEAKS)])
 
 
 def compare(choices: Sequence[Choice]) -> Comparison:

@@ -21,6 +21,7 @@ from outsample.report.chart import (
 )
 from outsample.report.scores import Scores
 from outsample.results.result import Result
+from outsample.splits.methods import BOOTSTRAP_RULES
 
 _ROW_HEIGHT = 24
 
@@ -53,13 +54,18 @@ def spread(result: Result, scores: Scores) -> Iterator[Chart]:
 
 
 def differences(result: Result, scores: Scores) -> Iterator[Chart]:
-    table = result.comparisons
+    reference = scores.reference or scores.models[0]
+    table = tables.pairs_of(reference, result.comparisons)
     for metric in result.about.metrics:
-        pairs = table[(table["metric"] == metric) & (table["model"] == scores.models[0])]
-        ranges = {(r.other, r.method): (r.difference, r.low, r.high) for r in pairs.itertuples()}
+        ranges = {}
+        for pair in table[table["metric"] == metric].itertuples():
+            if pair.model == reference:
+                ranges[pair.other, pair.method] = pair.difference, pair.low, pair.high
+            else:
+                ranges[pair.model, pair.method] = -pair.difference, -pair.high, -pair.low
         if ranges:
             zero = Line.segments(0, -0.5, 0, len(ranges) - 0.5, GREY, dashed=True)
-            axis_title = f"{shortened(scores.models[0], 24)} minus the model named"
+            axis_title = f"{shortened(reference, 24)} minus the model named"
             marks = [zero, *_ranges(scores, ranges)]
             yield _by_row(
                 scores, f"{metric} ({words.direction(metric)})", axis_title, ranges, marks, 0
@@ -87,7 +93,7 @@ def settling(result: Result, scores: Scores) -> Iterator[Chart]:
 
 
 def rules(result: Result, scores: Scores) -> Iterator[Chart]:
-    bootstraps = result.estimates[result.estimates["method"].isin(scores.methods_of("bootstrap"))]
+    bootstraps = result.estimates[result.estimates["rule"].isin(BOOTSTRAP_RULES)]
     for (method, metric), rows in bootstraps.groupby(["method", "metric"], sort=False):
         table = rows.pivot(index="rule", columns="model", values="value").loc[rows["rule"].unique()]
         if table.count().max() > 1:

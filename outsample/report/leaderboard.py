@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from outsample.report import tables, words
+from outsample.report.answer import answer
 from outsample.report.blocks import Answer, Block, Paragraph
 from outsample.report.scores import Scores
 from outsample.results.result import Result
@@ -19,7 +20,8 @@ def leaderboard_blocks(result: Result) -> list[Block]:
     return [
         Paragraph(words.what_was_read(result.about.data)),
         *tables.estimates(scores),
-        Answer(words.answer(scores, result.comparisons, result.findings)),
+        Answer(answer(scores, result.comparisons, result.findings)),
+        *tables.against_reference(scores, result.comparisons),
         *tables.bootstrap_rules(scores, metrics),
         *tables.spread(scores, spread),
         *tables.train_scores(scores, splits, metrics),

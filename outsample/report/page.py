@@ -1,6 +1,7 @@
 """The report: what it shows, and in which order. A section with nothing to show is left out."""
 
 from outsample.report import held_out, split_counts, tables, words
+from outsample.report.answer import answer
 from outsample.report.blocks import Answer, Block, Paragraph, Remark, Terms
 from outsample.report.html import Charts, Part, document
 from outsample.report.plots import plots_for
@@ -76,7 +77,7 @@ def report_page(result: Result) -> str:
         result.about.name,
         [
             Remark(words.what_was_read(result.about.data)),
-            Answer(words.answer(scores, result.comparisons, result.findings)),
+            Answer(answer(scores, result.comparisons, result.findings)),
         ],
         {title: parts for title, parts in sections.items() if parts},
     )

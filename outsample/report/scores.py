@@ -36,6 +36,16 @@ class Scores:
         return next((m for m in self.ranking if self.about.models[m].kind == "baseline"), None)
 
     @property
+    def reference(self) -> str | None:
+        """The model that the config names as such."""
+        name: str | None = self.about.config.get("reference")
+        return name
+
+    def under_rule(self, rule: str, model: str) -> list[Any]:
+        """The model's rows of that rule, under the method that ranks."""
+        return [r for r in self.rows if (r.rule, r.model, r.method) == (rule, model, self.method)]
+
+    @property
     def contenders(self) -> list[str]:
         """The models whose curves are drawn: the best few, and the baseline only if it is best."""
         return [m for m in self.models if m != self.baseline or m == self.models[0]][: len(PALETTE)]
@@ -58,7 +68,7 @@ class Scores:
         return self.about.methods[method].traits.leaves_one_out and not self.about.data.groups
 
     def models_under(self, method: str) -> list[str]:
-        """Best first. Only one model is scored on the test set."""
+        """Best first. Only the chosen model and the reference are scored on the test set."""
         return [model for model in self.models if (model, method, self.metric) in self.headline]
 
     def figure(self, row: Any) -> Number:

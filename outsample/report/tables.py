@@ -11,6 +11,7 @@ from outsample.estimates.measurements import own_rows
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table, Terms
 from outsample.report.scores import Scores, interval_text
+from outsample.splits.methods import BOOTSTRAP_RULES
 
 _MODELS_IN_ALL_PAIRS = 4
 Rows = Mapping[tuple[str, str, str], Sequence[Cell]]  # by model, method and metric
@@ -40,17 +41,20 @@ def estimates(scores: Scores) -> Iterator[Block]:
 def differences(
     scores: Scores, comparisons: pd.DataFrame, metrics: Sequence[str]
 ) -> Iterator[Block]:
-    """A row for every pair of models, or only for the best model's pairs if there are many."""
+    """A row for every pair of models, or if there are many, only for the reference's pairs."""
     pairs = comparisons[comparisons["metric"].isin(metrics)]
     if len(scores.models) > _MODELS_IN_ALL_PAIRS:
-        pairs = pairs[pairs["model"] == scores.models[0]]
+        pairs = pairs_of(scores.reference or scores.models[0], pairs)
     rows = []
     for pair in pairs.itertuples():
         show = scores.formats[pair.metric]
         difference = Number(show(pair.difference), interval_text(pair.low, pair.high, show))
         verdict = Number("no test")
         if pd.notna(pair.p_value):
-            verdict = Number(pair.verdict, (p_value(pair.p_value),))
+            remarks = [p_value(pair.p_value)]
+            if pair.periods > 1:
+                remarks.append(f"won {pair.won:.0f} of {pair.periods:.0f}")
+            verdict = Number(pair.verdict, tuple(remarks))
         rows.append([pair.metric, pair.method, pair.model, pair.other, difference, verdict])
     if rows:
         header = ["metric", "method", "model", "other", "difference", "verdict"]
@@ -65,15 +69,23 @@ def differences(
         yield Table(header[start:], [row[start:] for row in rows], keys=4 - start)
 
 
+def against_reference(scores: Scores, comparisons: pd.DataFrame) -> Iterator[Block]:
+    if scores.reference is not None and len(scores.models) > 2:
+        pairs = pairs_of(scores.reference, comparisons[comparisons["method"] == scores.method])
+        yield from differences(scores, pairs, [scores.metric])
+
+
+def pairs_of(model: str, comparisons: pd.DataFrame) -> pd.DataFrame:
+    return comparisons[(comparisons["model"] == model) | (comparisons["other"] == model)]
+
+
 def bootstrap_rules(scores: Scores, metrics: Sequence[str]) -> Iterator[Block]:
     rules: dict[tuple[str, str, str], dict[str, Cell]] = {}
-    for row in scores.rows:
+    for row in (row for row in scores.rows if row.rule in BOOTSTRAP_RULES):
         has_estimate = pd.notna(scores.headline[row.model, row.method, row.metric].value)
-        if row.method in scores.methods_of("bootstrap") and row.metric in metrics and has_estimate:
+        if row.metric in metrics and has_estimate:
             text = scores.formats[row.metric](row.value) + ("*" if row.headline else "")
             rules.setdefault((row.model, row.method, row.metric), {})[row.rule] = Number(text)
-    # A scorer has only one rule, so there is nothing to compare it with.
-    rules = {key: cells for key, cells in rules.items() if len(cells) > 1}
     yield from _titled(
         scores,
         "Bootstrap rules{} (* is the headline)",

@@ -1,28 +1,18 @@
-"""The sentences: what was read, what each method did, and the answer."""
+"""The sentences: what was read, what each method did, and how to read the tables."""
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from outsample.core.finding import Code
-from outsample.core.text import count, listed, p_value
+from outsample.core.text import count, listed
 from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
 from outsample.results.metadata import DataSummary
 from outsample.splits.summary import MethodSummary
 
 PAIRING = (
-    "The models met the same splits, so their differences are paired. Verdicts and p-values allow "
-    "for the number of pairs (Holm); the 95% intervals do not."
-)
-LEAKS: tuple[Code, ...] = (
-    "target_leak",
-    "duplicate_rows",
-    "repeated_id",
-    "dates_without_time",
-    "frozen_part",
-    "loo_class_counts",
+    "The models met the same splits, so their differences are paired. Verdicts, p-values and "
+    "95% intervals allow for the number of models."
 )
 
 
@@ -71,7 +61,7 @@ def what_it_does(method: MethodSummary) -> str:
         case "apparent":
             text = "scored on its own training rows, so optimistic"
         case "test":
-            text = "the rows set aside, scored once by the chosen model"
+            text = "the rows set aside, scored once"
         case _:
             text = count(splits, "given split")
     return text + (", stratified" if method.params.get("stratify") else "")
@@ -84,81 +74,12 @@ def direction(metric: str) -> str:
     return f"{'higher' if declared.higher else 'lower'} is better"
 
 
-def answer(scores: Scores, comparisons: pd.DataFrame, findings: pd.DataFrame) -> list[str]:
-    """Which model is best, how good it is, and whether the data can tell it from the others."""
-    if not scores.ranking:
-        if scores.about.methods[scores.method].kind == "apparent":
-            return ["No rows were held out, so these figures say nothing about new data."]
-        return [f"No model has an estimate under {scores.method}."]
-    best, *others = scores.ranking
-    subject = f"{best} is best, with" if others else f"{best} has"
-    sentences = [f"{subject} {_estimate(scores, best, scores.method)} under {scores.method}."]
-    if not others:
-        sentences += _other_methods(scores, best)
-    rivals = dict.fromkeys(m for m in (*others[:1], scores.baseline) if m in others)
-    ranked_by = (comparisons["method"] == scores.method) & (comparisons["metric"] == scores.metric)
-    pairs = {(pair.model, pair.other): pair for pair in comparisons[ranked_by].itertuples()}
-    sentences += [_verdict(scores, pairs[best, m]) for m in rivals if (best, m) in pairs]
-    tested = [(m, test) for test in scores.methods_of("test") for m in scores.models_under(test)]
-    for model, test in tested:
-        rows = count(scores.about.data.test_rows, "row")
-        who = model if model == best else f"{model}, the gated model,"
-        sentences.append(f"On the {rows} set aside, {who} has {_estimate(scores, model, test)}.")
-    contenders = [m for m in scores.ranking if m != scores.baseline]
-    if len(contenders) > 1 and best != scores.baseline and best not in dict(tested):
-        sentences.append(
-            "It was chosen on these same splits, so its figure is a little optimistic."
-        )
-    if leaks := [code for code in LEAKS if code in set(findings["code"])]:
-        sentences.append(f"These figures may be too good: see {listed(leaks)} under Findings.")
-    return sentences
-
-
-def _estimate(scores: Scores, model: str, method: str) -> str:
-    row, show = scores.headline[model, method, scores.metric], scores.formats[scores.metric]
-    interval = f" (95% interval {show(row.low)} to {show(row.high)})" if pd.notna(row.low) else ""
-    return f"{row.metric} {show(row.value)}{interval}"
-
-
-def _other_methods(scores: Scores, model: str) -> list[str]:
-    apart = [scores.method, *scores.methods_of("apparent"), *scores.methods_of("test")]
-    rows = [
-        scores.headline[model, m, scores.metric] for m in scores.about.methods if m not in apart
-    ]
-    values, show = [r.value for r in rows if pd.notna(r.value)], scores.formats[scores.metric]
-    if len(values) < 2:
-        return []
-    return [
-        f"The other methods that hold rows out give {show(min(values))} to {show(max(values))}."
-    ]
-
-
-def _verdict(scores: Scores, pair: Any) -> str:
-    other = pair.other
-    if other == "baseline":
-        other = "the baseline"
-    elif other == scores.baseline and "baseline" not in other:
-        other += " (the baseline)"
-    gap = scores.formats[pair.metric](abs(pair.difference))
-    if not gap.strip("0."):
-        gap = np.format_float_positional(abs(pair.difference), 1, fractional=False, trim="-")
-    if abs(pair.difference) <= 1e-9 * abs(
-        scores.headline[pair.model, pair.method, pair.metric].value
-    ):
-        return f"It ties with {other}."
-    if any(scores.headline[m, pair.method, pair.metric].failed for m in (pair.model, pair.other)):
-        gap += " on the rows that both predicted"
-    if pd.isna(pair.p_value):
-        return f"It leads {other} by {gap}; no test can say here whether that is chance."
-    if pair.verdict == "better":
-        return f"It beats {other} by {gap} ({p_value(pair.p_value)})."
-    return f"The data cannot tell it from {other} (a lead of {gap}, {p_value(pair.p_value)})."
-
-
 def key(scores: Scores) -> list[str]:
     """How to read a table of estimates."""
     parts = []
-    if any(pd.notna(row.low) for row in scores.rows):
+    if any(row.interval == "next_period" for row in scores.rows):
+        parts.append("Ranges hold the next test period's score, 95 times in 100.")
+    elif any(pd.notna(row.low) for row in scores.rows):
         parts.append("Ranges are 95% confidence intervals.")
     if losses := [name for name, higher in scores.about.metrics.items() if higher is False]:
         parts.append(f"Lower is better for {listed(losses)}.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from outsample.config.schema import Config, GateConfig
 from outsample.core.errors import InputError, suggest
 from outsample.core.text import count
+from outsample.estimates.selection import SELECTED
 from outsample.metrics.catalog import metric_named
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result
@@ -58,6 +59,11 @@ class Gate:
             splits = count(lacking, "split")
             return "failed", f"the scorer {self.metric} has no value for {model} on {splits}."
         said = f"{self.metric} of {model} under {self.method} is {row.value:.6g}"
+        corrected = result.measurements.under_rule(SELECTED).get((model, self.method, self.metric))
+        # A model that the gate names was not picked by its figure.
+        if self.config.model is None and corrected and corrected.value != row.value:
+            row = corrected
+            said += f", or {row.value:.6g} without the luck of being ranked first"
         if bound := self.broken_bound(row.value):
             return "failed", f"{said}, {bound}."
         if self.config.max_drop is None:

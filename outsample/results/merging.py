@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from outsample.estimates.comparisons import compare_models
+from outsample.estimates.nadeau_bengio import BY_SPLIT
+from outsample.estimates.selection import SELECTED, with_selected
 from outsample.results.result import Result, measurements_of
+from outsample.splits.summary import MethodSummary
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,9 @@ def merged(sides: Sequence[Side]) -> Result | None:
         models={
             new: side.result.about.models[old] for side in sides for old, new in side.names.items()
         },
-        methods={first.method: first.result.about.methods[first.method]},
+        methods={first.method: _shared_method(sides)},
         metrics=metrics,
-        config=first.result.about.config | {"gate": None},
+        config=first.result.about.config | {"gate": None, "reference": None},
     )
 
     def part(side: Side, name: str) -> pd.DataFrame:
@@ -67,10 +70,28 @@ def merged(sides: Sequence[Side]) -> Result | None:
         name: pd.concat([part(side, name) for side in sides], ignore_index=True)
         for name in ("estimates", "splits", "predictions", "rows")
     }
+    estimates = tables["estimates"]
+    tables["estimates"] = _by_one_rule(estimates[estimates["rule"] != SELECTED])
+    run = measurements_of(about, *tables.values())
     return Result(
         about,
-        **tables,
-        comparisons=compare_models(measurements_of(about, *tables.values())),
+        **tables | {"estimates": with_selected(run)},
+        comparisons=compare_models(run),
         findings=pd.concat([side.result.findings for side in sides]).drop_duplicates(),
         digest=first.result.digest,
     )
+
+
+def _shared_method(sides: Sequence[Side]) -> MethodSummary:
+    """Tests go by split only if all sides name that, as 0.1.0 did by default."""
+    methods = [side.result.about.methods[side.method] for side in sides]
+    return next((m for m in methods if m.params.get("interval") not in BY_SPLIT), methods[0])
+
+
+def _by_one_rule(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Runs of 0.1.0 have no `weighted` figure. Beside one, all models go by their plain mean."""
+    headlines = estimates[estimates["headline"]]
+    mixed = estimates["metric"].isin(headlines.loc[headlines["rule"] == "mean", "metric"])
+    kept = estimates[~(mixed & (estimates["rule"] == "weighted"))]
+    plain = mixed[kept.index] & (kept["rule"] == "mean")
+    return kept.assign(headline=kept["headline"] | plain).reset_index(drop=True)

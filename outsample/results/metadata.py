@@ -34,6 +34,7 @@ class ModelSummary:
     tune: dict[str, list[Any]]
     threshold: float | None
     preprocess: bool
+    stable: bool = False  # whether it is known to move little with its training rows
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def describe_plan(plan: Plan) -> RunMetadata:
             describe(model.config.tune),
             model.config.threshold,
             model.preprocess,
+            model.stable,
         )
         for name, model in plan.models.items()
     }

@@ -141,11 +141,30 @@ class Result:
         return fragment(leaderboard_blocks(self))
 
 
-def measurements_of(about: RunMetadata, *tables: pd.DataFrame) -> Measurements:
-    """The tables are estimates, splits, predictions and rows."""
-    data, names = about.data, list(about.metrics)
+def measurements_of(
+    about: RunMetadata,
+    estimates: pd.DataFrame,
+    splits: pd.DataFrame,
+    predictions: pd.DataFrame,
+    rows: pd.DataFrame,
+) -> Measurements:
+    data, models = about.data, about.models
     return Measurements(
-        list(about.models), about.methods, names, data.classes, data.positive, about.seed, *tables
+        list(models),
+        about.methods,
+        list(about.metrics),
+        data.classes,
+        data.positive,
+        about.seed,
+        estimates,
+        splits,
+        predictions,
+        rows,
+        in_time=data.ordered,
+        baselines=frozenset(name for name in models if models[name].kind == "baseline"),
+        stable=frozenset(name for name in models if models[name].stable),
+        reference=about.config.get("reference"),
+        gated=named_model(about),
     )
 
 

@@ -15,8 +15,7 @@ class Traits:
     partition: bool = False  # whether each repeat tests every row once
     leaves_one_out: bool = False  # whether each split tests one row, or one group
     with_replacement: bool = False  # whether training sets hold copies of rows
-    # What shows how much an estimate varies between samples, if anything does.
-    variance_from: Literal["rows", "splits"] | None = None
+    represents_all_rows: bool = True  # whether its fits stand for the one on all rows
 
     @property
     def is_kfold(self) -> bool:
@@ -24,12 +23,12 @@ class Traits:
 
 
 TRAITS: dict[Design, Traits] = {
-    "single": Traits(one_split=True, variance_from="rows"),
-    "subsamples": Traits(variance_from="splits"),
-    "folds": Traits(partition=True, variance_from="splits"),
-    "loo": Traits(partition=True, leaves_one_out=True, variance_from="rows"),
+    "single": Traits(one_split=True),
+    "subsamples": Traits(),
+    "folds": Traits(partition=True),
+    "loo": Traits(partition=True, leaves_one_out=True),
     "bootstrap": Traits(with_replacement=True),
     "rolling": Traits(),
-    "other": Traits(),
+    "other": Traits(represents_all_rows=False),
     "apparent": Traits(holds_out=False),
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import AfterValidator, Field, PlainSerializer, model_validator
@@ -19,6 +19,7 @@ from outsample.splits.source import Source
 from outsample.splits.splits import Splits, partition_design
 
 BootstrapRule = Literal["simple", "oob", "loo_boot", "b632", "b632plus", "optimism"]
+BOOTSTRAP_RULES = get_args(BootstrapRule)
 
 
 def _share_or_count(size: float) -> float:
@@ -29,7 +30,7 @@ def _share_or_count(size: float) -> float:
 
 TestSize = Annotated[float, AfterValidator(_share_or_count)]
 Repeats = Annotated[int, Field(ge=1, le=MAX_FITS)]
-Interval = Literal["corrected_t", "conservative_z", "none"]
+Interval = Literal["influence", "corrected_t", "conservative_z", "none"]
 
 
 class Method(Section):
@@ -68,7 +69,7 @@ class Holdout(Stratifiable):
 class Subsample(Holdout):
     kind: str = "subsample"
     repeats: Repeats = 30
-    interval: Interval = "corrected_t"
+    interval: Interval = "influence"
 
     def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
         return self._holdouts(layout, seed, self.repeats)
@@ -78,7 +79,7 @@ class KFold(Stratifiable):
     kind: str = "kfold"
     folds: int | None = Field(None, ge=2)
     repeats: Repeats | None = None
-    interval: Interval = "corrected_t"
+    interval: Interval = "influence"
 
     def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
         folds = self.folds or min(10, layout.units)
@@ -91,7 +92,7 @@ class KFold(Stratifiable):
         repeats = self.repeats or (1 if each_alone or layout.n > 10_000 else 5)
         strata = layout.strata(self.stratified(layout))
         return Splits.drawn(
-            partition_design(folds, layout.n),
+            partition_design(folds, layout.units),
             lambda rng: SplitBlock.of_folds(layout.deal_folds(strata, folds, rng)),
             (seed, self.kind),
             repeats=repeats,

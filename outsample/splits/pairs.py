@@ -71,11 +71,8 @@ def _design(repeats: Sequence[SplitBlock], layout: Layout) -> Design:
         return "rolling"
     if len(repeats) == len(first) == 1:
         return "single"
-    if all(
-        len(block) == len(first)
-        and len(block.tested) == layout.n
-        and (block.train_sizes + block.test_sizes == layout.n).all()
-        for block in repeats
-    ):
-        return partition_design(len(first), layout.n)
-    return "other"
+    if not all((block.train_sizes + block.test_sizes == layout.n).all() for block in repeats):
+        return "other"
+    if all(len(block) == len(first) and len(block.tested) == layout.n for block in repeats):
+        return partition_design(len(first), layout.units)
+    return "subsamples"

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def partition_design(folds: int, rows: int) -> Design:
-    return "loo" if folds == rows else "folds"
+def partition_design(folds: int, units: int) -> Design:
+    return "loo" if folds == units else "folds"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.estimates.tables import estimate_rows
+from outsample.estimates.tables import estimate_rows, tested_by
 from outsample.fitting.driver import Compute, Driver, fit_methods
 from outsample.fitting.plan import Plan
 from outsample.results.metadata import RunMetadata
@@ -54,13 +54,13 @@ def _trial(plan: Plan, compute: Compute) -> list[dict[str, Any]]:
     truth = {
         (row["model"], row["metric"]): row["value"]
         for each in on_the_rest
-        for row in estimate_rows(each, plan.metrics)
+        for row in estimate_rows(each, tested_by(each), plan.metrics)
         if row["headline"]
     }
     return [
         row | {"fits": each.method.fits(each.model), "truth": truth[row["model"], row["metric"]]}
         for each in on_the_sample
-        for row in estimate_rows(each, plan.metrics)
+        for row in estimate_rows(each, tested_by(each), plan.metrics)
         if row["headline"] or each.splits.traits.with_replacement
     ]
 

@@ -12,6 +12,7 @@ from mlflow.entities import Run
 from pydantic import TypeAdapter
 
 from outsample.core.errors import InputError
+from outsample.estimates.comparisons import COLUMNS
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result
 from outsample.tracking import layout
@@ -61,6 +62,7 @@ def read_result(store: Store, run_id: str) -> Result:
     run_id = parent.info.run_id
     about = _read(store, run_id, layout.ABOUT_FILE, _about)
     tables = {name: _table(store, run_id, name) for name in layout.PARENT_TABLES}
+    tables["comparisons"] = tables["comparisons"].reindex(columns=COLUMNS)  # 0.1.0 had fewer
     children = tables["estimates"]["run_id"].unique()
     for name in layout.CHILD_TABLES:
         tables[name] = pd.concat(

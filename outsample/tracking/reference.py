@@ -3,6 +3,7 @@
 from mlflow.entities import Run
 
 from outsample.core.errors import InputError
+from outsample.estimates.selection import SELECTED
 from outsample.results.gate import Gate, Reference
 from outsample.tracking import layout
 from outsample.tracking.reading import find_run
@@ -52,5 +53,8 @@ def _estimate(child: Run, gate: Gate) -> float | None:
     method = child.data.tags.get(layout.METHOD_TAG), child.data.params.get("method.kind")
     if method != (gate.method, gate.method_kind):
         return None
-    value: float | None = child.data.metrics.get(layout.key(gate.metric))
-    return value
+    figures: dict[str, float] = child.data.metrics
+    key = layout.key(gate.metric)
+    if gate.config.model is None:  # as the gate itself goes by the corrected figure
+        return figures.get(f"{key}.{SELECTED}", figures.get(key))
+    return figures.get(key)

@@ -1,16 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from outsample import evaluate
-from outsample.estimates.comparisons import holm
+from outsample import InputError, evaluate
+from outsample.results.merging import Side, merged
 from tests.evaluations import mixed_table
 
 X, Y = mixed_table(0, 200)
 
 
-def test_kfold_pairs_by_split_with_the_variance_of_one_repeat():
-    result = evaluate(["tree", "logistic"], X, Y, metrics="roc_auc")
+def test_corrected_t_pairs_by_split_with_the_variance_of_one_repeat():
+    method = {"kind": "kfold", "interval": "corrected_t"}
+    result = evaluate(["tree", "logistic"], X, Y, method=method, metrics="roc_auc")
     (pair,) = result.comparisons.itertuples()
     values = result.splits.pivot(index="split", columns="model", values="value")
     differences = values["logistic"] - values["tree"]
@@ -33,7 +35,7 @@ def test_a_hold_out_pairs_accuracy_by_exact_mcnemar():
     )
 
 
-@pytest.mark.parametrize("method", ["kfold", "subsample", "holdout"])
+@pytest.mark.parametrize("method", ["kfold", "subsample", "holdout", "bootstrap"])
 @pytest.mark.parametrize("classes", [0, 2])
 def test_a_real_gain_is_better_on_scores_and_on_errors_alike(method, classes):
     model = "logistic" if classes else "ridge"
@@ -58,19 +60,85 @@ def test_identical_models_are_undecided(method):
     assert set(found["difference"]) == {0}
 
 
-@pytest.mark.parametrize("method", ["loo", "bootstrap"])
-def test_without_a_test_that_holds_its_level_the_difference_stands_alone(method):
-    (pair,) = evaluate(
-        ["baseline", "lda"], X, Y, method=method, metrics="brier"
-    ).comparisons.itertuples()
+def test_without_a_test_that_holds_its_level_the_difference_stands_alone():
+    method = {"kind": "bootstrap", "repeats": 20}
+    result = evaluate(["tree", "lda"], X, Y, method=method, metrics="brier")
+    (pair,) = result.comparisons.itertuples()
     assert pair.difference < 0
     assert (np.isnan(pair.p_value), pair.verdict) == (True, "undecided")
 
 
-def test_holm_steps_down_and_never_reorders():
-    # By Holm (1979): the sorted values times 4, 3, 2 and 1, made to never fall.
-    expected = [0.03, 0.06, np.nan, 0.06, 0.02]
-    assert holm([0.01, 0.04, np.nan, 0.03, 0.005]) == pytest.approx(expected, nan_ok=True)
+def test_nothing_beats_a_baseline_that_leave_one_out_makes_always_wrong():
+    noise = np.random.default_rng(0).normal(size=(60, 2))
+    result = evaluate(
+        ["baseline", "lda"], noise, np.arange(60) % 2, method="loo", metrics="accuracy"
+    )
+    (pair,) = result.comparisons.itertuples()
+    assert pair.difference > 0.3
+    assert np.isnan(pair.p_value)
+
+
+def test_a_perfect_model_beats_the_baseline():
+    y = np.arange(40) % 2
+    (pair,) = evaluate(
+        ["baseline", "tree"], y[:, None], y, metrics="roc_auc"
+    ).comparisons.itertuples()
+    assert pair.verdict == "better"
+
+
+def p_values(models, **more):
+    found = evaluate(models, *mixed_table(3, 90, 0), metrics="mae", **more).comparisons
+    return {frozenset([pair.model, pair.other]): pair.p_value for pair in found.itertuples()}
+
+
+@pytest.mark.parametrize("rival", ["baseline", "knn"])
+def test_near_copies_do_not_spoil_a_comparison(rival):
+    models = {"ridge": "ridge", rival: rival}
+    copies = {f"copy{i}": {"kind": "ridge", "params": {"alpha": 1 + i / 50}} for i in range(1, 21)}
+    pair = frozenset(models)
+    assert p_values(models | copies)[pair] == pytest.approx(p_values(models)[pair], rel=0.1)
+
+
+def test_distinct_rivals_cost_something_but_less_beside_a_named_reference():
+    models, pair = ["ridge", "knn", "tree", "svm"], frozenset(["ridge", "knn"])
+    alone, named = p_values(models[:2])[pair], p_values(models, reference="knn")[pair]
+    assert alone < named <= 3 * alone
+    assert named < p_values(models)[pair] <= 6 * alone
+
+
+def test_the_reference_meets_the_baseline_unadjusted():
+    models, pair = ["baseline", "knn", "tree", "svm"], frozenset(["baseline", "knn"])
+    assert p_values(models, reference="knn")[pair] == pytest.approx(p_values(models[:2])[pair])
+
+
+def test_an_unknown_reference_is_refused_with_a_hint():
+    with pytest.raises(InputError, match=r'reference: no model "rigde".*ridge'):
+        p_values(["ridge", "knn"], reference="rigde")
+
+
+def test_a_verdict_and_its_interval_agree():
+    found = evaluate(["baseline", "lda", "knn", "tree", "naive_bayes"], X, Y).comparisons
+    excludes_zero = (found["low"] > 0) | (found["high"] < 0)
+    assert 0 < excludes_zero.sum() < len(found)
+    assert list(excludes_zero) == list(found["verdict"] != "undecided")
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {},
+        {"groups": np.arange(200) // 30},
+        {"groups": np.arange(200) // 2, "method": "subsample"},
+        {"time": np.arange(200), "method": {"kind": "rolling", "folds": 1}},
+    ],
+    ids=["rows", "sites", "pairs of rows", "one period"],
+)
+def test_the_tables_alone_give_the_same_comparisons_and_corrected_figures(more):
+    result = evaluate(["baseline", "lda", "knn"], X, Y, **more)
+    again = merged([Side(result, *result.about.methods, {m: m for m in result.about.models})])
+    assert result.comparisons["p_value"].notna().any()
+    pd.testing.assert_frame_equal(again.comparisons, result.comparisons)
+    assert list(again.estimates["value"]) == pytest.approx(list(result.estimates["value"]))
 
 
 def test_sub_samples_of_a_handful_of_positives_get_no_test_of_auc():

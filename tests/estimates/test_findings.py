@@ -1,6 +1,7 @@
 """Findings about splits and fits: raised where they apply, and not on a sound run."""
 
 import numpy as np
+import pytest
 from sklearn.datasets import load_iris
 
 from outsample import evaluate
@@ -58,3 +59,17 @@ def test_heavy_tails_are_named():
     X, y = mixed_table(0, 200, 0)
     y[:2] += 30
     assert "worst 2 of 200 rows" in messages(evaluate("ridge", X, y), "heavy_tails")[0]
+
+
+@pytest.mark.parametrize("models", [[], ["baseline"]], ids=["alone", "beside the baseline"])
+def test_probabilities_that_are_worse_than_the_baselines_are_named_even_for_the_winner(models):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 1))
+    y = x[:, 0] + rng.logistic(size=600) > 3
+    weighted = {"kind": "logistic", "params": {"class_weight": "balanced"}}
+    result = evaluate(
+        {"weighted": weighted, "plain": "lda"} | {m: m for m in models}, x, y, metrics="roc_auc"
+    )
+    (message,) = messages(result, "poor_probabilities")
+    assert result.best == "weighted"
+    assert "of weighted are worse than the baseline's" in message

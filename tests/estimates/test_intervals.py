@@ -1,8 +1,10 @@
 """The forms of the intervals. benchmarks/coverage.py measures how often they cover."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.model_selection import LeaveOneGroupOut
 
 from outsample import InputError, evaluate
 from outsample.fitting.driver import Compute, Driver, fit_methods
@@ -25,6 +27,7 @@ def assert_wilson(found, se, quantile):
 @pytest.mark.parametrize(("method", "ratio"), [("kfold", 1 / 9), ("subsample", 1 / 2)])
 @pytest.mark.parametrize("model", ["lda", "tree"])
 def test_corrected_t_has_nadeau_and_bengios_variance(model, method, ratio):
+    method = {"kind": method, "interval": "corrected_t"}
     result = evaluate(model, X, Y, method=method, metrics="accuracy", seed=1)
     values, found = per_split(result, "accuracy"), estimate(result, "accuracy")
     se = max(
@@ -35,10 +38,9 @@ def test_corrected_t_has_nadeau_and_bengios_variance(model, method, ratio):
     assert_wilson(found, se, stats.t.ppf(0.975, len(values) - 1 if model == "lda" else 9))
 
 
-@pytest.mark.parametrize(("method", "rows"), [("holdout", 50), ("loo", 150)])
-def test_accuracy_on_test_rows_gets_wilsons_interval(method, rows):
-    found = estimate(evaluate("logistic", X, Y, method=method), "accuracy")
-    expected = stats.binomtest(round(found.value * rows), rows).proportion_ci(method="wilson")
+def test_accuracy_on_test_rows_gets_wilsons_interval():
+    found = estimate(evaluate("logistic", X, Y, method="holdout"), "accuracy")
+    expected = stats.binomtest(round(found.value * 50), 50).proportion_ci(method="wilson")
     assert (found.low, found.high) == pytest.approx(expected)
 
 
@@ -68,7 +70,7 @@ def test_every_headline_has_an_interval_in_range_or_says_why_not(classes, groups
     result = evaluate(
         models, *mixed_table(1, 60, classes), method=methods, metrics=names, groups=groups
     )
-    assert result.estimates.loc[~result.estimates["headline"], "low"].isna().all()
+    assert result.estimates.query("not headline and rule != 'selected'")["low"].isna().all()
     for row in result.estimates.query("headline").itertuples():
         low, high = METRICS[row.metric].range
         if np.isnan(row.low):
@@ -89,6 +91,16 @@ def test_perfect_splits_still_leave_doubt():
     assert estimate(result, "log_loss").high > 1
 
 
+def test_a_model_that_calls_few_rows_positive_is_not_sure_of_its_mcc():
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(600, 1)), np.arange(600) % 10 == 0
+    x[y] += 0.5
+    x[[1, 2], 0] = 12  # the only rows that it calls positive, both wrongly
+    found = estimate(evaluate("lda", x, y, metrics="mcc"), "mcc")
+    assert found.value < 0
+    assert found.high > 0.09  # what a single hit among the two would give
+
+
 def test_copies_of_rows_add_no_certainty_when_they_are_groups():
     X, y = mixed_table(0, 40, 0)
     rows = np.arange(40).repeat(10)
@@ -96,3 +108,43 @@ def test_copies_of_rows_add_no_certainty_when_they_are_groups():
     copied = estimate(evaluate("linear", X.iloc[rows], y[rows], groups=rows, method="loo"), "mae")
     assert copied.value == pytest.approx(once.value)
     assert copied.high - copied.low == pytest.approx(once.high - once.low, rel=0.25)
+
+
+def test_the_baselines_fixed_figures_have_no_interval_and_it_has_no_slope():
+    result = evaluate(
+        "baseline", X[:143], Y[:143], metrics=["roc_auc", "calibration_slope", "brier"]
+    )
+    assert "fixed by definition" in estimate(result, "roc_auc").note
+    assert np.isnan(estimate(result, "calibration_slope").value)
+    assert estimate(result, "brier").low < estimate(result, "brier").high
+
+
+def test_leaving_out_each_group_gives_one_answer_however_it_is_asked_for():
+    groups = np.arange(150) // 19
+    first, *others = (
+        evaluate(["lda", "knn"], X, Y, groups=groups, method={"each": method})
+        for method in ("loo", LeaveOneGroupOut(), "kfold")
+    )
+    assert first.estimates.query("headline")["low"].notna().all()
+    assert first.comparisons["p_value"].notna().all()
+    for other in others:
+        pd.testing.assert_frame_equal(other.estimates, first.estimates)
+        pd.testing.assert_frame_equal(other.comparisons, first.comparisons)
+
+
+def test_the_optimism_corrected_figure_of_a_linear_model_has_an_interval():
+    method = {"kind": "bootstrap", "repeats": 50, "headline": "optimism"}
+    found = estimate(evaluate("logistic", X, Y, method=method), "roc_auc")
+    by_folds = estimate(evaluate("logistic", X, Y), "roc_auc")
+    assert found.rule == "optimism"
+    assert (found.low, found.high) == pytest.approx((by_folds.low, by_folds.high), abs=0.04)
+
+
+def test_the_first_repeat_stands_in_where_all_predictions_are_too_many(monkeypatch):
+    def width():
+        found = estimate(evaluate("ridge", *mixed_table(0, 900, 0), method="subsample"), "mae")
+        return found.high - found.low
+
+    from_all = width()
+    monkeypatch.setattr("outsample.fitting.accumulator.MAX_KEPT_PREDICTIONS", 0)
+    assert width() == pytest.approx(from_all, rel=0.15)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -15,6 +17,8 @@ MODELS = {
 
 
 def of_model(result, table, model):
+    """Less the rule `selected`, which is about the other models."""
+    result = replace(result, estimates=result.estimates.query("rule != 'selected'"))
     rows = getattr(result, table).astype({"model": str})
     return rows[rows["model"] == model].reset_index(drop=True)
 

@@ -74,7 +74,12 @@ def test_past_the_limit_predictions_are_dropped_and_the_estimates_stay(monkeypat
     whole = evaluate("logistic", X, y, method=kind)
     monkeypatch.setattr(accumulator, "MAX_KEPT_PREDICTIONS", 500)
     lean = evaluate("logistic", X, y, method=kind)
-    pd.testing.assert_frame_equal(whole.estimates, lean.estimates)
+    ends = ["low", "high"]  # these come from the first repeat, so they are only alike
+    pd.testing.assert_frame_equal(*(each.estimates.drop(columns=ends) for each in (whole, lean)))
+    width = (whole.estimates["high"] - whole.estimates["low"]).to_numpy()[:, None]
+    moved = (lean.estimates[ends] - whole.estimates[ends]).abs() / width
+    assert lean.estimates["low"].count() == whole.estimates["low"].count()
+    assert moved.max(axis=None) < 0.25
     assert len(lean.predictions) <= len(y) < len(whole.predictions)
 
 
@@ -206,7 +211,7 @@ def test_two_models_that_lack_as_many_splits_but_other_ones_are_compared_on_the_
         return np.nan if lacks else -np.abs(model.predict(X) - y).mean()
 
     result = ranked({"lucky": Off(2), "best": Off(1)}, {"own": scorer}, KFold(10))
-    assert list(result.estimates["splits"]) == [9, 9]
+    assert list(result.estimates.query("headline")["splits"]) == [9, 9]
     assert result.best == "best"
     assert result.comparisons["difference"][0] == pytest.approx(1)
 

@@ -61,14 +61,22 @@ def test_a_clear_lead_and_a_slight_one_are_told_apart():
     text = prose(evaluate(["baseline", "logistic", "naive_bayes"]))
     assert re.search(r"It beats the baseline by 0\.\d+ \(p [<=] 0\.0", text)
     assert re.search("The data cannot tell it from (logistic|naive_bayes)", text)
-    assert "chosen on these same splits" in text
+    assert re.search(r"it could be from 0\.\d+ worse to 0\.\d+ better", text)
+    assert "is ranked first" in text
+    assert "is best" not in text
+
+
+def test_a_model_that_beats_all_others_is_best_and_was_not_lucky():
+    text = prose(evaluate(["baseline", "logistic"]))
+    assert "logistic is best" in text
+    assert "luck" not in text
 
 
 def test_a_lead_without_a_test_is_given_alone():
-    text = prose(evaluate(["baseline", "logistic"], method="loo", metrics=["accuracy"]))
+    text = prose(evaluate(["baseline", "knn"], method="bootstrap", metrics=["accuracy"]))
     assert "It leads the baseline by" in text
     assert "p = " not in text
-    assert "chosen on" not in text
+    assert "knn is ranked first" in text
 
 
 def test_equal_models_tie():

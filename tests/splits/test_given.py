@@ -30,9 +30,9 @@ def listed(planned):
     [
         (selection.RepeatedKFold(n_splits=4, n_repeats=3, random_state=1), "folds", 3),
         (selection.GroupKFold(5), "folds", 1),
-        (selection.LeaveOneGroupOut(), "folds", 1),
+        (selection.LeaveOneGroupOut(), "loo", 1),
         (selection.ShuffleSplit(1, random_state=1), "single", 1),
-        (selection.ShuffleSplit(4, test_size=0.5, random_state=1), "other", 4),
+        (selection.ShuffleSplit(4, test_size=0.5, random_state=1), "subsamples", 4),
     ],
 )
 def test_a_splitter_gives_its_own_splits(splitter, design, repeats):

@@ -1,0 +1,32 @@
+"""A small, seeded part of benchmarks/coverage.py, with bounds that allow for its few data sets."""
+
+import pandas as pd
+import pytest
+
+from benchmarks.coverage import COLUMNS, coverage, told_apart
+from benchmarks.simulation import remembering
+from benchmarks.trials import Independent, InTime
+
+
+def trials(setting, folder):
+    with remembering(folder / "truths"):
+        rows = [row for number in range(setting.data_sets) for row in setting.trial(number)]
+    table = pd.DataFrame(rows, columns=COLUMNS).assign(name="now", setting=str(setting))
+    return dict(list(table.groupby("kind")))
+
+
+@pytest.mark.parametrize("world", ["accuracy near 0.7", "sums"])
+def test_kfold_covers_without_being_wide_and_tells_only_unequal_models_apart(world, tmp_path):
+    found = trials(Independent(world, 200, "linear", 100, compared=True), tmp_path)
+    cells = coverage(found["interval"])
+    assert cells["coverage"].min() >= 88
+    assert cells["coverage"].mean() >= 93
+    assert cells["width"].mean() <= 1.25
+    assert told_apart(found["level"])["told"].mean() <= 7
+    assert told_apart(found["power"])["told"].mean() >= 30
+
+
+def test_the_next_periods_range_covers(tmp_path):
+    found = trials(InTime("series with memory", 300, "linear", 100), tmp_path)
+    assert coverage(found["interval"])["coverage"].mean() >= 88
+    assert told_apart(found["level"])["told"].mean() <= 8
