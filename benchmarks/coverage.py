@@ -1,142 +1,119 @@
-"""Coverage of every interval that is shown, and level and power of every test.
+"""Coverage and width of every interval that is shown, and level and power of every test.
 
-    python -m benchmarks.coverage FOLDER
+    python -m benchmarks.coverage FOLDER [NAME]
 
-The first run takes about an hour of one core. Its fits are kept in FOLDER.
+It takes about half an hour of one core. Each setting's trials are kept in FOLDER/NAME, and every
+NAME in FOLDER is reported, side by side. The ensembles' predictions and the truths are kept too,
+so a changed interval is judged under a new NAME without fitting them again.
 """
 
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.stats import t
 
-from benchmarks import rejected
-from benchmarks.simulation import COMPARED, settings, trials
-from outsample.estimates.rules import figures
-from outsample.estimates.significance import by_row, by_split, testable
-from outsample.estimates.tables import estimate_rows
-from outsample.metrics.catalog import METRICS
+from benchmarks.simulation import remembering
+from benchmarks.trials import SETTINGS
 
-DATA_SETS = 400
+COLUMNS = ["kind", "method", "metric", "value", "low", "high", "truth"]
 # A share from fewer data sets than this says too little. The interval was withheld in the others.
 FEWEST_SHOWN = 100
-SETTING = ["world", "n", "model"]
-MAIN = ["accuracy near 0.7", "regression"]
-EQUAL = [
-    *settings([*MAIN, "5% positives", "accuracy near 0.97", "grouped classes"], [32, 100]),
-    *(s for s in settings([*MAIN, "5% positives"], [500]) if s.model == "linear"),
-    *(s for s in settings(MAIN[:1], [500]) if s.model == "tree"),
-]
-UNEQUAL = [s for s in settings(MAIN, [100, 500]) if s.n == 100 or s.model == "linear"]
-TESTED = ["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc", "log_loss", "rmse", "mae", "r2"]
+CELL = ["name", "method", "metric", "setting"]
 
 
-def interval_rows(setting, found):
-    rows = []
-    for trial in found:
-        for method, entry in trial.entries.items():
-            for row in estimate_rows(entry, [METRICS[name] for name in trial.truth]):
-                if row["headline"]:
-                    name, values = row["metric"], entry.tally.values["test"][row["metric"]]
-                    plain = np.nan
-                    if (method, name) == ("kfold", "accuracy"):
-                        plain = 2 * t.ppf(0.975, 49) * values.std(ddof=1) * np.sqrt(1 / 50 + 1 / 9)
-                    rows.append((method, name, row["low"], row["high"], trial.truth[name], plain))
-    table = pd.DataFrame(rows, columns=["method", "metric", "low", "high", "truth", "plain_width"])
-    return table.assign(**vars(setting))
+def measure(setting, folder, name):
+    file = folder / name / f"{setting}.parquet"
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with remembering(folder / f"{setting}.pickle"):
+            rows = [row for number in range(setting.data_sets) for row in setting.trial(number)]
+        pd.DataFrame(rows, columns=COLUMNS).to_parquet(file)
 
 
-def _p_value(metric, a, b):
-    first, second = (figures(metric, each.tally, None) for each in (a, b))
-    difference = first[0][first[1]].value - second[0][second[1]].value
-    splits, one, other = a.method.splits, a.tally, b.tally
-    classes = len(a.dataset.classes)
-    minority = (
-        np.bincount(a.dataset.y[one.tested > 0], minlength=classes).min() if classes else np.inf
+def read(folder):
+    return pd.concat(
+        pd.read_parquet(file).assign(name=file.parent.name, setting=file.stem)
+        for file in sorted(folder.glob("*/*.parquet"))
+    ).reset_index(drop=True)
+
+
+def coverage(trials):
+    """Width is the mean half-width over the 95th percentile of the error, so 1 is the least."""
+    shown = trials.dropna(subset=["low", "truth"])
+    by = shown.assign(
+        covers=100 * shown["truth"].between(shown["low"] - 1e-12, shown["high"] + 1e-12),
+        half=(shown["high"] - shown["low"]) / 2,
+        error=(shown["value"] - shown["truth"]).abs(),
+    ).groupby(CELL)
+    cells = pd.DataFrame(
+        {
+            "coverage": by["covers"].mean(),
+            "width": by["half"].mean() / by["error"].quantile(0.95),
+            "shown": by.size(),
+        }
     )
-    if (
-        a.failed
-        or b.failed
-        or np.isnan(difference)
-        or not testable(metric, splits.design, minority)
-    ):
-        return np.nan
-    if splits.design == "single":
-        rows, groups = one.predictions.row, a.dataset.groups
-        unit = rows if groups is None else groups[rows]
-        return by_row(
-            metric, difference, one.predictions, other.predictions, one.truth, unit
-        ).p_value
-    paired = one.values["test"][metric.name] - other.values["test"][metric.name]
-    share = one.test_rows.mean() / len(a.dataset)
-    return by_split(difference, paired, splits.design, splits.repeats, share).p_value
+    return cells[cells["shown"] >= FEWEST_SHOWN].reset_index()
 
 
-def rejection_rows(setting, firsts, others):
-    rows = [
-        (method, name, _p_value(METRICS[name], a.entries[method], b.entries[method]) < 0.05)
-        for a, b in zip(firsts, others, strict=True)
-        for method in COMPARED
-        for name in TESTED
-        if name in a.truth
-    ]
-    return pd.DataFrame(rows, columns=["method", "metric", "rejected"]).assign(**vars(setting))
+def told_apart(trials):
+    """In %. A pair without a test is not told apart."""
+    by = trials.assign(told=100 * trials["value"].fillna(0)).groupby(CELL)
+    return by["told"].agg(told="mean", data_sets="size").reset_index()
 
 
-def measure(setting, folder):
-    """The setting's intervals, its tests of equal models, and its tests of unequal ones."""
-    firsts = trials(setting, "first", DATA_SETS, folder)
-    tests = [
-        rejection_rows(setting, firsts, trials(setting, view, DATA_SETS, folder))
-        if setting in chosen
-        else None
-        for view, chosen in (("second", EQUAL), ("both", UNEQUAL))
-    ]
-    return interval_rows(setting, firsts), *tests
+def _show(title, table):
+    print(f"\n{title}\n\n{table.round(2).to_string()}")
 
 
-def _print(title, table):
-    print(f"\n{title}\n\n| {' | '.join([str(table.index.name), *table])} |")
-    print("|---" * (1 + table.shape[1]) + "|")
-    for name, row in table.fillna("").iterrows():
-        print(f"| {name} | {' | '.join(row)} |")
-
-
-def _extreme_and_mean(shares, extreme):
-    by = shares.groupby(["metric", "method"], sort=False)
-    return by.agg(lambda s: f"{100 * s.agg(extreme):.0f} / {100 * s.mean():.0f}").unstack(
-        sort=False
+def _coverage_by(cells, *keys):
+    return cells.groupby([*keys, "name"]).agg(
+        cells=("coverage", "size"),
+        lowest=("coverage", "min"),
+        coverage=("coverage", "mean"),
+        width=("width", "mean"),
     )
 
 
-def report(intervals, equal, unequal):
-    shown = intervals.dropna(subset=["low", "truth"])
-    covers = shown["truth"].between(shown["low"], shown["high"])
-    by = covers.groupby([shown[key] for key in ("method", "metric", *SETTING)], sort=False)
-    coverage = by.mean()[by.size() >= FEWEST_SHOWN]
-    heavy = coverage.index.get_level_values("world") == "heavy tails"
-    _print("Coverage in %, lowest / mean", _extreme_and_mean(coverage[~heavy], "min"))
-    _print("With heavy tails", _extreme_and_mean(coverage[heavy], "min"))
-    print("\nMean coverage\n", coverage[~heavy].groupby("method").mean().round(3).to_string())
-    print("\nUnder 90%\n", coverage[coverage < 0.9].round(3).to_string())
-    balanced = shown[shown["world"] == MAIN[0]].dropna(subset="plain_width")
-    widths = balanced.assign(width=balanced["high"] - balanced["low"]).groupby(["n", "model"])
-    ratio = widths["width"].mean() / widths["plain_width"].mean()
-    print("\nWidth over the plain corrected t's\n", ratio.round(3).to_string())
-    level, power = (
-        table.groupby(["method", "metric", *SETTING], sort=False)["rejected"].mean()
-        for table in (equal, unequal)
-    )
-    _print("Equal models told apart in %, highest / mean", _extreme_and_mean(level, "max"))
-    print("\nOver 7%\n", level[level > 0.07].round(3).to_string())
-    power = power.unstack("method").query("metric in ['accuracy', 'roc_auc', 'rmse']")
-    print("\nUnequal models told apart\n", power.round(2).to_string())
+def _report_intervals(cells):
+    heavy = cells["setting"].str.startswith("heavy tails")
+    light, default = cells[~heavy], cells[~heavy & (cells["method"] == "kfold")]
+    _show("Intervals by method", _coverage_by(light, "method"))
+    _show("k-fold by metric", _coverage_by(default, "metric").unstack())
+    _show("k-fold by setting", _coverage_by(default, "setting").unstack())
+    _show("Heavy tails", _coverage_by(cells[heavy], "metric").unstack())
+    goal = light["method"].eq("kfold").map({True: 91, False: 88})
+    error = (goal * (100 - goal) / light["shown"]) ** 0.5
+    short = light.assign(standard_errors=(goal - light["coverage"]) / error)
+    _show("Under 91% for k-fold, or 88% for the others", short[light["coverage"] < goal])
+
+
+def _report_tests(level, power):
+    by = ["method", "name"]
+    _show("Level", level.groupby(by)["told"].agg(["size", "max", "mean"]))
+    _show("Level over 7%", level[level["told"] > 7])
+    _show("Power", power.groupby(by)["told"].mean().unstack())
+    for title, cells in (("level", level), ("power", power)):
+        by_metric = cells[cells["method"] == "kfold"].groupby(["metric", "name"])["told"]
+        _show(f"k-fold's {title} by metric", by_metric.agg(["max", "mean"]).unstack())
+
+
+def _report_winners(winners, beats):
+    figures = winners.groupby(CELL)[["value", "truth"]].mean()
+    _show("The first of 20 models", figures.join(coverage(winners).set_index(CELL)))
+    _show("It is said to beat", told_apart(beats).set_index(CELL)["told"].unstack("name"))
+
+
+def report(trials):
+    kinds = dict(list(trials.groupby("kind")))
+    _report_intervals(coverage(kinds["interval"]))
+    power = kinds["power"][~kinds["power"]["setting"].str.startswith("noise")]
+    _report_tests(told_apart(kinds["level"]), told_apart(power))
+    if "winner" in kinds:
+        _report_winners(kinds["winner"], kinds["beats"])
 
 
 if __name__ == "__main__":
-    jobs = (delayed(measure)(setting, Path(sys.argv[1])) for setting in settings())
-    report(*(pd.concat(parts) for parts in zip(*Parallel(-1)(jobs), strict=True)))
-    print("\nIntervals that are not shown\n", rejected.coverage(DATA_SETS).round(3).to_string())
+    folder, name = Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "now"
+    Parallel(-1)(delayed(measure)(setting, folder, name) for setting in SETTINGS)
+    report(read(folder))

@@ -3,10 +3,11 @@
 import pickle
 import zlib
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from lightgbm import Dataset, train
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -20,7 +21,7 @@ from benchmarks.worlds import WORLDS
 from outsample import evaluate
 from outsample.metrics.catalog import METRICS
 from outsample.metrics.segments import Predictions, Truth
-from outsample.results.merging import Side, merged
+from outsample.results.result import measurements_of
 
 METHODS = {
     "kfold": "kfold",
@@ -115,7 +116,7 @@ class Setting:
     def definition(self, classify):
         """The model as outsample is given it."""
         if self.model in ("forest", "boosting"):
-            return (EnsembleClassifier if classify else EnsembleRegressor)(self.model)
+            return {"kind": self.estimator(classify, 0), "preprocess": True}
         if self.model == "linear":
             return "logistic" if classify else "ridge"
         return self.model
@@ -123,7 +124,7 @@ class Setting:
     def estimator(self, classify, seed):
         """The same model, for scikit-learn to fit."""
         if self.model in ("forest", "boosting"):
-            return self.definition(classify)
+            return (EnsembleClassifier if classify else EnsembleRegressor)(self.model)
         regressor, classifier = {
             "linear": (Ridge(), LogisticRegression(solver="newton-cholesky", tol=1e-8)),
             "knn": (KNeighborsRegressor(), KNeighborsClassifier()),
@@ -162,9 +163,15 @@ def views(setting, number):
     return results
 
 
-def together(results, method):
-    """As `outsample compare` joins runs. Each result holds one model, under its key."""
-    return merged([Side(result, method, {name: name}) for name, result in results.items()])
+def side_by_side(results):
+    """The tables of results that each hold one model, as those of one run."""
+    models = {name: result.about.models[name] for name, result in results.items()}
+    about = replace([*results.values()][-1].about, models=models)
+    tables = (
+        pd.concat([getattr(result, name) for result in results.values()], ignore_index=True)
+        for name in ("estimates", "splits", "predictions", "rows")
+    )
+    return measurements_of(about, *tables)
 
 
 @cache
@@ -194,6 +201,13 @@ def truth(setting, number, metrics=None, seen=None):
             judge = Truth(new.y)
         segments = judge.segments(predictions)
         names = metrics or metrics_for(rows)
-        return {name: float(METRICS[name].compute(segments)[0]) for name in names}
+        found = {name: float(METRICS[name].compute(segments)[0]) for name in names}
+        if "site" in setting.world and classifies(rows):
+            # Folds of one or two sites rank rows within a site, so that is what they estimate.
+            by_site = judge.segments(predictions, new.groups, new.groups.max() + 1)
+            pairs = by_site.sum(new.y) * by_site.sum(1 - new.y)
+            for name in ("roc_auc", "average_precision"):
+                found[name] = float(np.nansum(METRICS[name].compute(by_site) * pairs) / pairs.sum())
+        return found
 
     return compute() if seen else _once(("truth", number), compute)

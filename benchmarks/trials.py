@@ -8,41 +8,47 @@ from benchmarks.simulation import (
     Setting,
     classifies,
     run,
-    together,
+    side_by_side,
     truth,
     views,
 )
 from benchmarks.worlds import Rows
 from outsample import evaluate
+from outsample.estimates.comparisons import compare_models
+from outsample.estimates.ranking import ranked_models
+from outsample.estimates.selection import with_selected
 
 PERIOD = 30  # rows in a test period
 CANDIDATES = 20
 
 
-def _intervals(result, true, rule=None):
-    table = result.estimates
+def _intervals(table, true, rule=None):
     table = table[table["headline"] if rule is None else table["rule"] == rule]
     for row in table.itertuples():
         yield "interval", row.method, row.metric, row.value, row.low, row.high, true[row.metric]
 
 
-def _tests(results, method):
+def _tests(results):
     """The value is 1 if the pair is told apart, 0 if not, and NaN without a test."""
+    run = side_by_side(results)
     for kind, other in (("level", "second"), ("power", "both")):
-        board = together({name: results[name] for name in ("first", other)}, method)
-        for pair in board.comparisons.itertuples():
+        for pair in compare_models(replace(run, models=["first", other])).itertuples():
             told = np.nan if np.isnan(pair.p_value) else float(pair.verdict != "undecided")
-            yield kind, method, pair.metric, told, np.nan, np.nan, np.nan
+            yield kind, pair.method, pair.metric, told, np.nan, np.nan, np.nan
 
 
 @dataclass(frozen=True)
 class Independent(Setting):
     def trial(self, number):
         results = views(self, number)
-        yield from _intervals(results["first"], truth(self, number))
+        yield from _intervals(results["first"].estimates, truth(self, number))
         if self.compared:
-            for method in self.methods:
-                yield from _tests(results, method)
+            yield from _tests(results)
+
+
+class OtherMethods(Independent):
+    def __str__(self):
+        return f"{super().__str__()}, other methods"
 
 
 @dataclass(frozen=True)
@@ -70,8 +76,8 @@ class InTime(Setting):
         columns = {"first": rows.views[0], "second": rows.views[1], "both": np.hstack(rows.views)}
         results = {name: rolling(name, X, rows, self.periods) for name, X in columns.items()}
         following = rolling("first", longer.views[0], longer, 1).estimates.query("headline")
-        yield from _intervals(results["first"], following.set_index("metric")["value"])
-        yield from _tests(results, "rolling")
+        yield from _intervals(results["first"].estimates, following.set_index("metric")["value"])
+        yield from _tests(results)
 
 
 @dataclass(frozen=True)
@@ -104,25 +110,22 @@ class Contest(Setting):
             )
             for i, (name, model) in enumerate({**models, "baseline": "baseline"}.items())
         }
-        board = together(results, "kfold")
-        first = board.best
+        board = side_by_side(results)
+        first, estimates = ranked_models(board)[0], with_selected(board)
+        own = estimates[estimates["model"] == first]
         if first != "baseline":
             key = number, int(first[1:])
             true = truth(
                 self, number, [self.metric], lambda X, new: self._seen(X, *key, *[1] * new)
             )
             for rule in (None, "selected"):
-                for _, _, *figures in _intervals(_only(board, first), true, rule):
+                for _, _, *figures in _intervals(own, true, rule):
                     yield "winner", rule or "as ranked", *figures
-        pairs = board.comparisons[board.comparisons["model"] == first]
+        pairs = compare_models(board).query("model == @first")
         with_baseline = pairs["other"] == "baseline"
         for name, which in (("any rival", ~with_baseline), ("the baseline", with_baseline)):
             beats = (pairs.loc[which, "verdict"] == "better").any()
             yield "beats", name, self.metric, float(beats), np.nan, np.nan, np.nan
-
-
-def _only(result, model):
-    return replace(result, estimates=result.estimates[result.estimates["model"] == model])
 
 
 _MAIN = ["even classes", "10% positives", "accuracy near 0.95", "regression"]
@@ -140,28 +143,38 @@ _SERIES = [
     "seasonal series",
     "drifting classes",
 ]
-_OTHER = ("kfold", "one repeat", "subsample", "holdout", "bootstrap", "optimism")
+_BOTH_TASKS = _MAIN[::3]
+_OTHER = ("one repeat", "subsample", "holdout", "loo", "bootstrap", "optimism")
 
 SETTINGS = [
     *(Independent(w, 40, m, 300, compared=True) for w in _MAIN for m in ("linear", "knn")),
-    *(Independent(w, 150, "linear", 200, (*_OTHER, "loo"), True) for w in _MAIN),
-    *(Independent(w, 150, "knn", 200, (*_OTHER[:-1], "loo"), True) for w in _MAIN),
-    *(Independent(w, 150, "tree", 200, _OTHER[:4], True) for w in _MAIN[::3]),
     *(Independent(w, 600, "linear", 300, compared=True) for w in _MAIN),
-    *(Independent(w, 150, "boosting", 200, compared=True) for w in _MAIN[::3]),
-    *(Independent(w, 150, "forest", 150) for w in _MAIN[::3]),
+    *(Independent(w, 150, m, 200, compared=True) for w in _MAIN for m in ("linear", "knn")),
+    *(
+        Independent(w, 150, m, 200, compared=True)
+        for w in _BOTH_TASKS
+        for m in ("tree", "boosting")
+    ),
+    *(Independent(w, 150, "forest", 150) for w in _BOTH_TASKS),
+    *(Independent(w, 300, "linear", 300, compared=True) for w in _GROUPED),
+    *(Independent(w, 300, "boosting", 150) for w in _GROUPED[1::3]),
+    *(Independent(w, 300, "linear", 200) for w in _TABLES),
+    *(Independent(w, 300, "boosting", 150) for w in _TABLES),
     *(
         Independent(w, 150, m, 300)
         for w in ("three classes", "heavy tails")
         for m in ("linear", "knn")
     ),
-    *(Independent(w, 300, "linear", 300, compared=True) for w in _GROUPED),
-    *(Independent(w, 300, "boosting", 150) for w in _GROUPED[1::3]),
-    *(Independent(w, 300, "linear", 200, _OTHER) for w in _TABLES),
-    *(Independent(w, 300, "boosting", 150) for w in _TABLES),
-    *(InTime(w, 480, "linear", 200, periods=k) for w in _SERIES for k in (1, 5, 12)),
-    Contest("noise", 200, "linear", 200, blur=10),
-    Contest("noise", 200, "linear", 200, blur=10, metric="accuracy"),
-    Contest("noise", 200, "linear", 200, blur=0.1),
-    Contest("weak signal", 200, "linear", 200),
+    Independent("noise", 150, "linear", 300, compared=True),
+    Contest("noise", 200, "linear", 150, blur=10),
+    Contest("weak signal", 200, "linear", 100),
+    *(InTime(w, 480, "linear", 150, periods=k) for w in _SERIES for k in (1, 5, 12)),
+    *(OtherMethods(w, 150, "linear", 150, _OTHER, True) for w in _BOTH_TASKS),
+    *(OtherMethods(w, 150, "knn", 150, _OTHER[:4], True) for w in _BOTH_TASKS),
+    *(OtherMethods(w, 150, "tree", 150, _OTHER[:3]) for w in _BOTH_TASKS),
+    *(OtherMethods(w, 150, "linear", 150, _OTHER) for w in _MAIN[1:3]),
+    *(OtherMethods(w, 300, "linear", 150, (*_OTHER[:3], *_OTHER[4:])) for w in _TABLES),
+    *(Independent(w, 100, "linear", 150, ("corrected_t", "conservative_z")) for w in _MAIN),
+    Contest("noise", 200, "linear", 100, blur=0.1),
+    Contest("noise", 200, "linear", 100, blur=10, metric="accuracy"),
 ]

@@ -49,7 +49,7 @@ def sites(*shares):
 
     def draw(rng, n):
         if n > 5_000:
-            return np.arange(n) // 10
+            return np.arange(n) // 25
         return np.searchsorted(np.cumsum(shares) / sum(shares), (np.arange(n) + 0.5) / n)
 
     return draw
