@@ -18,6 +18,7 @@ from outsample.metrics.segments import ratio
 
 # Fits with fewer training rows for each test row than this are notably worse than the one on all.
 SMALL_TRAINING_SETS = 3.9
+ROWS_FOR_A_SLOPE = 50  # of each class, under holdout and loo
 
 
 class Interval(NamedTuple):
@@ -63,7 +64,17 @@ def _why_none(metric: Metric, rule: str, held_out: Accumulator, tested: Tested) 
         return "fixed by definition"
     if tested.traits.with_replacement and (rule == "simple" or not _is_stable(held_out)):
         return "the bootstrap's bias can exceed its spread here. kfold gives one"
+    if metric.name == "calibration_slope" and not _has_the_final_fits_slope(held_out, tested):
+        return "the slope of these fits can be far from the final one's. kfold gives one"
     return tested.why_not(metric, rule)
+
+
+def _has_the_final_fits_slope(held_out: Accumulator, tested: Tested) -> bool:
+    if held_out.method.config.kind == "test" or tested.time is not None:
+        return True
+    if tested.traits.one_split or tested.single_rows:
+        return tested.minority >= ROWS_FOR_A_SLOPE
+    return tested.traits.partition or tested.traits.with_replacement
 
 
 def _is_stable(held_out: Accumulator) -> bool:

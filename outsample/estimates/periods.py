@@ -9,6 +9,9 @@ from outsample.metrics.catalog import Metric
 
 def next_period(metric: Metric, value: float, tested: Tested) -> Bounds:
     """mean +- t(K - 1) s sqrt(1 + 1 / K) of K periods' scores, on the log scale for an error."""
+    if metric.name == "skill" and len(tested.repeat) < FEWEST_PERIODS:
+        # The parts of one period share the baseline's last value, and so hide how much it varies.
+        raise NoInterval(f"skill needs {FEWEST_PERIODS} test periods")
     scores = metric.compute(tested.by_period)
     scores = scores[~np.isnan(scores)]
     if (count := len(scores)) < FEWEST_PERIODS:

@@ -148,3 +148,9 @@ def test_the_first_repeat_stands_in_where_all_predictions_are_too_many(monkeypat
     from_all = width()
     monkeypatch.setattr("outsample.fitting.accumulator.MAX_KEPT_PREDICTIONS", 0)
     assert width() == pytest.approx(from_all, rel=0.15)
+
+
+@pytest.mark.parametrize(("rows", "shown"), [(150, False), (450, True)])
+def test_a_hold_outs_calibration_slope_needs_many_rows_for_an_interval(rows, shown):
+    result = evaluate("lda", *mixed_table(0, rows), method="holdout", metrics="calibration_slope")
+    assert (estimate(result, "calibration_slope").note is None) == shown

@@ -66,3 +66,8 @@ def test_splits_carry_their_dates():
     last = rolling("ridge", 2, "1w").splits.iloc[-1]
     dates = last[["train_start", "train_end", "test_start", "test_end"]]
     assert list(dates) == list(DAYS[[0, -8, -7, -1]])
+
+
+def test_one_period_gives_no_range_for_skill():
+    result = evaluate("ridge", X, Y, time=DAYS, method={"kind": "rolling", "folds": 1})
+    assert "needs 3 test periods" in estimate(result, "skill").note
