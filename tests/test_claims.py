@@ -17,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from outsample import evaluate
+from outsample.core.finding import LEAKS
 from tests.data.tables import found, loaded
 from tests.evaluations import estimate, per_split
 from tests.mtcars import CARS, MTCARS
@@ -26,7 +27,6 @@ CANCER = load_breast_cancer(return_X_y=True, as_frame=True)
 DIABETES = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
 WINE = load_wine(return_X_y=True, as_frame=True)
 FOLDS = KFold(5, shuffle=True, random_state=0)
-LEAKS = ("target_leak", "duplicate_rows", "repeated_id", "dates_without_time")
 
 
 @pytest.mark.parametrize(

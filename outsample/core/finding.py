@@ -1,7 +1,18 @@
 """A finding, and the stable codes that findings carry. docs/findings.md explains each."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
+
+# What may make every figure too good.
+Leak = Literal[
+    "target_leak",
+    "duplicate_rows",
+    "repeated_id",
+    "dates_without_time",
+    "frozen_part",
+    "loo_class_counts",
+]
+LEAKS: tuple[Leak, ...] = get_args(Leak)
 
 Code = Literal[
     # How the table was read
@@ -15,13 +26,7 @@ Code = Literal[
     "copies_kept_together",
     "many_levels",
     "test_file_differs",
-    # Leaks
-    "target_leak",
-    "duplicate_rows",
-    "repeated_id",
-    "dates_without_time",
-    "frozen_part",
-    "loo_class_counts",
+    Leak,
     # Classes and splits
     "rare_class",
     "starved_class",

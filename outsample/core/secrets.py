@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from types import FunctionType, ModuleType
 from typing import Any
@@ -56,7 +56,7 @@ _SHORTEST_INSIDE_A_WORD = 6
 
 def is_secret_name(name: object) -> bool:
     """Whether a parameter, header or tag of this name holds a secret."""
-    return _matches(name, _SURE_NAME) or _matches(name, _LIKELY_NAME)
+    return _matches(str(name), _SURE_NAME) or _matches(str(name), _LIKELY_NAME)
 
 
 def could_be_secret(value: Any) -> bool:
@@ -110,8 +110,9 @@ def _is_secret_in_a_query(name: str) -> bool:
     return is_secret_name(name) or name.lower().endswith(("sig", "signature"))
 
 
-def _matches(name: object, pattern: re.Pattern[str]) -> bool:
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", "_", str(name)).lower().strip("_")
+@lru_cache(maxsize=4096)
+def _matches(name: str, pattern: re.Pattern[str]) -> bool:
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", "_", name).lower().strip("_")
     return bool(pattern.search(words)) and not _ORDINARY_NAME.search(words)
 
 

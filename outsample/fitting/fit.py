@@ -1,6 +1,5 @@
 """The one function that fits: a batch in, predictions out, whatever process runs it."""
 
-import json
 import pickle
 from collections import Counter
 from dataclasses import dataclass
@@ -9,7 +8,6 @@ from typing import Self
 
 import numpy as np
 
-from outsample.config.describing import describe
 from outsample.core.secrets import masked, secrets_in
 from outsample.fitting.batches import Batch
 from outsample.fitting.conditions import fitting_conditions
@@ -55,7 +53,7 @@ def _tune(space: Workspace, model: Model, block: SplitBlock, fits: Fits) -> list
         if candidate not in orders:
             orders[candidate] = Order(candidate, np.zeros(len(block), dtype=bool), fits)
         orders[candidate].splits[i] = True
-        fits.tuned[i] = json.dumps(describe(candidate.chosen)), choice.value
+        fits.tuned[i] = candidate.chosen_text, choice.value
     return list(orders.values())
 
 

@@ -1,9 +1,10 @@
 """A model: an unfitted estimator, and how to feed, tune and read it."""
 
 import inspect
+import json
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.inner import own_splitting
 from outsample.models.kinds import KINDS, Kind, Shape, parameter_prefix
 from outsample.models.panel import panel_groups
-from outsample.models.parts import Part, offers
+from outsample.models.parts import Part, copy_unfitted, offers
 from outsample.models.traits import has_tags, traits
 from outsample.splits.derived import INNER_FOLDS
 
@@ -61,10 +62,14 @@ class Model:
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
     place: Place | None = None  # if it is a candidate that shares a fit with others
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The estimator in one line."""
         return str(describe(self.estimator))
+
+    @cached_property
+    def chosen_text(self) -> str:
+        return json.dumps(describe(self.chosen))
 
     @property
     def unpenalised(self) -> bool:
@@ -227,7 +232,7 @@ def _configure(
     built_in: bool,
 ) -> tuple[Any, tuple[str, ...]]:
     """A copy with the parameters and the seed, and the names of those that hold labels."""
-    estimator = deepcopy(prototype) if built_in else copy_keeping_frozen(prototype)
+    estimator = copy_unfitted(prototype) if built_in else copy_keeping_frozen(prototype)
     known = [
         name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
     ]

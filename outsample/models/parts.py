@@ -1,7 +1,7 @@
 """Looking inside an estimator: the estimators and parameters that it holds, at any depth."""
 
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,6 +87,13 @@ class Part:
             or (name in ("is_unbalance", "auto_class_weights") and value)
             for name, value in self.all_params()
         )
+
+
+def copy_unfitted(estimator: Any) -> Any:
+    """Quicker than `clone`. Where it holds only numbers and texts, a shallow copy is a full one."""
+    held = getattr(estimator, "__dict__", {}).values()
+    flat = held and all(isinstance(value, str | int | float | None) for value in held)
+    return copy(estimator) if flat else deepcopy(estimator)
 
 
 def last_step(estimator: Any) -> Any:

@@ -1,7 +1,6 @@
 """One real fit on one split."""
 
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -24,7 +23,7 @@ from outsample.models.inner import OFF, splitters_in_time, with_gap
 from outsample.models.model import Model
 from outsample.models.outputs import Output, classes_of, read, unchecked
 from outsample.models.panel import group_reader
-from outsample.models.parts import Part
+from outsample.models.parts import Part, copy_unfitted
 from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
 from outsample.models.traits import traits
 from outsample.splits.derived import inner_folds
@@ -105,8 +104,7 @@ class Training:
 
     def unfitted(self, model: Model) -> Any:
         """A copy of the estimator, with any inner splits of its own made for these rows."""
-        # The plan's estimator is a clone that is never fitted, and copying it is quicker.
-        copy = copy_keeping_frozen if model.holds_boosters else deepcopy
+        copy = copy_keeping_frozen if model.holds_boosters else copy_unfitted
         estimator = copy(model.estimator)
         if splitting := self._inner_splitting(model):
             estimator.set_params(**splitting)

@@ -6,21 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.core.finding import Code
+from outsample.core.finding import LEAKS
 from outsample.core.text import count, listed, p_value
 from outsample.estimates.between_groups import BETWEEN_GROUPS
 from outsample.estimates.selection import SELECTED
 from outsample.metrics.catalog import metric_named
 from outsample.report.scores import Scores
 
-LEAKS: tuple[Code, ...] = (
-    "target_leak",
-    "duplicate_rows",
-    "repeated_id",
-    "dates_without_time",
-    "frozen_part",
-    "loo_class_counts",
-)
 # The winner's luck is worth a sentence from this share of its interval's width.
 LUCK_THAT_MATTERS = 0.05
 

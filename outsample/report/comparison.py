@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from outsample.core.finding import LEAKS
 from outsample.core.text import short_id
 from outsample.estimates.measurements import own_rows
 from outsample.report import tables, words
-from outsample.report.answer import LEAKS, answer
+from outsample.report.answer import answer
 from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Terms
 from outsample.report.scores import Scores
 from outsample.results.merging import Side, matching, merged
