@@ -19,6 +19,7 @@ from outsample.splits.splits import Splits
 # About how many numbers a batch works on: enough to hide overhead, few enough to stay in cache.
 BATCH_CELLS = 500_000
 MAX_SOLVED, MAX_REFITTED = 2_048, 64
+SOLVED_PER_REFIT = 50  # about how many fits a shortcut makes in the time of a real one
 
 
 @dataclass(frozen=True)
@@ -81,5 +82,7 @@ def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> C
     # Real fits come in batches so small that workers finish together, and a crash loses little.
     cells = max(n * len(space.dataset.features), 1)
     largest, share = min(BATCH_CELLS // cells, MAX_REFITTED), 12 if model.quick else 64
-    smallest = min(5, BATCH_CELLS // (10 * cells * model.fits)) if model.quick else 1
+    solved = model.candidates and all(space.shortcut(each, asked) for each in model.candidates)
+    refits = max(model.fits // SOLVED_PER_REFIT, 1) if solved else model.fits
+    smallest = min(10, BATCH_CELLS // (5 * cells * refits)) if model.quick else 1
     return lambda start: min(largest, max(smallest, len(first) // share, start // share))
