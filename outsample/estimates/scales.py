@@ -12,6 +12,7 @@ from scipy.special import gammaincinv, stdtrit
 from outsample.core.arrays import Floats
 from outsample.estimates.tested import Tested
 from outsample.metrics.catalog import Metric, Scale
+from outsample.metrics.segments import ratio
 
 Bounds = tuple[float, float]
 
@@ -20,6 +21,10 @@ FEWEST_MINORITY_ROWS = 5
 MANY_MINORITY_ROWS = 20
 # A sample may hold none of the rare, confident mistakes that drive a loss. Allow for this many.
 UNSEEN_MISTAKES = 2
+# A target is near zero under this share of the median.
+NEAR_ZERO = 0.05
+# Prices and other amounts thin out toward zero. They spread this much further above their median.
+SKEW_OF_AMOUNTS = 1.5
 
 
 class NoInterval(Exception):
@@ -86,7 +91,12 @@ def _proportion(metric: Metric, value: float, error: StandardError, tested: Test
     if metric.fractions:
         counts = np.maximum(metric.fractions(tested.pooled.confusion)[1][0], 0.5)
         rows *= len(counts) ** 2 / np.sum(len(tested.predictions) / counts)
-    return wilson(value, error, rows)
+    low, high = wilson(value, error, rows)
+    if not tested.traits.with_replacement:
+        return low, high
+    # Fits on resamples call a rare class now and then, where the final fit may never call it.
+    half_a_row = 0.5 / rows
+    return (0.0 if low < half_a_row else low), (1.0 if high > 1 - half_a_row else high)
 
 
 def _area(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
@@ -138,7 +148,26 @@ def _rules_classes_out(proba: Floats) -> bool:
 
 
 def _error(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
+    if metric.name == "mape" and _may_near_zero(tested):
+        raise NoInterval("one target near zero could outweigh all other rows. mae gives one")
     return _logarithmic(value, error.half_width)
+
+
+def _may_near_zero(tested: Tested) -> bool:
+    """Whether a new target might. The mean relative error then has no upper bound.
+
+    The samples that mislead hold no such target, so the spread and the tails must show it.
+    """
+    y = tested.pooled.y * np.sign(np.median(tested.pooled.y))
+    low, median, high = np.quantile(y, [0.1, 0.5, 0.9])
+    if y.min() <= NEAR_ZERO * median:
+        return True
+    if high - median > SKEW_OF_AMOUNTS * (median - low):
+        return False
+    squares = (tested.pooled.y - tested.predictions.value) ** 2
+    kurtosis = float(ratio(np.mean(squares**2), np.mean(squares) ** 2))
+    # 7.5 standard deviations for normal errors, and more as their tails grow.
+    return bool(median < 2.5 * max(kurtosis, 3) * y.std())
 
 
 def _explained(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:

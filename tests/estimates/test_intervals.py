@@ -154,3 +154,38 @@ def test_the_first_repeat_stands_in_where_all_predictions_are_too_many(monkeypat
 def test_a_hold_outs_calibration_slope_needs_many_rows_for_an_interval(rows, shown):
     result = evaluate("lda", *mixed_table(0, rows), method="holdout", metrics="calibration_slope")
     assert (estimate(result, "calibration_slope").note is None) == shown
+
+
+_NORMAL = stats.norm.ppf((np.arange(150) + 0.5) / 150)
+_HEAVY = stats.t.ppf((np.arange(150) + 0.5) / 150, 3)
+
+
+@pytest.mark.parametrize(
+    ("y", "shown"),
+    [
+        pytest.param(12 + 1.3 * _NORMAL, True, id="far from zero"),
+        pytest.param(-12 + 1.3 * _NORMAL, True, id="far below zero"),
+        pytest.param(np.exp(0.7 * _NORMAL), True, id="prices"),
+        pytest.param(1000 + _HEAVY, True, id="heavy tails far from zero"),
+        pytest.param(14 + _HEAVY, False, id="heavy tails that could reach zero"),
+        pytest.param(3.5 + _NORMAL, False, id="a spread that could reach zero"),
+        pytest.param(np.exp(0.7 * _NORMAL) - 0.14, False, id="a target near zero"),
+        pytest.param(1 + _NORMAL, False, id="both signs"),
+    ],
+)
+def test_mape_has_no_interval_where_a_new_target_could_be_near_zero(y, shown):
+    columns = np.random.default_rng(0).normal(size=(150, 2))
+    result = evaluate("ridge", columns, y, metrics=["mape", "mae"])
+    found = estimate(result, "mape")
+    assert np.isfinite(found.high) == shown
+    assert shown or "near zero" in found.note
+    assert np.isfinite(estimate(result, "mae").high)
+
+
+def test_a_bootstraps_share_reaches_the_end_that_is_within_half_a_row():
+    columns, y = np.random.default_rng(0).normal(size=(150, 5)), np.arange(150) % 10 == 0
+    method = {"kind": "bootstrap", "repeats": 50}
+    result = evaluate("logistic", columns, y, method=method, metrics=["specificity", "accuracy"])
+    found = estimate(result, "specificity")
+    assert found.value < found.high == 1
+    assert estimate(result, "accuracy").high < 1
