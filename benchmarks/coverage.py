@@ -5,9 +5,13 @@
 It takes about half an hour of one core. Each setting's trials are kept in FOLDER/NAME, and every
 NAME in FOLDER is reported, side by side. The ensembles' predictions and the truths are kept too,
 so a changed interval is judged under a new NAME without fitting them again.
+
+The worst of many cells is partly unlucky, so each cell that misses its limit is measured again on
+fresh data sets. Those trials are kept in FOLDER/NAME/fresh.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -20,15 +24,20 @@ COLUMNS = ["kind", "method", "metric", "value", "low", "high", "truth"]
 # A share from fewer data sets than this says too little. The interval was withheld in the others.
 FEWEST_SHOWN = 100
 CELL = ["name", "method", "metric", "setting"]
+# The data sets of a recheck. No setting's own reach these numbers.
+FRESH = range(1000, 2000)
 
 
-def measure(setting, folder, name):
-    file = folder / name / f"{setting}.parquet"
+def _keep_trials(setting, numbers, file, folder):
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         with remembering(folder / f"{setting}.pickle"):
-            rows = [row for number in range(setting.data_sets) for row in setting.trial(number)]
+            rows = [row for number in numbers for row in setting.trial(number)]
         pd.DataFrame(rows, columns=COLUMNS).to_parquet(file)
+
+
+def measure(setting, folder, name):
+    _keep_trials(setting, range(setting.data_sets), folder / name / f"{setting}.parquet", folder)
 
 
 def read(folder):
@@ -60,6 +69,33 @@ def told_apart(trials):
     """In %. A pair without a test is not told apart."""
     by = trials.assign(told=100 * trials["value"].fillna(0)).groupby(CELL)
     return by["told"].agg(told="mean", data_sets="size").reset_index()
+
+
+def judged(trials):
+    """Each cell's coverage or level in %, and whether it misses its limit."""
+    covers = coverage(trials[trials["kind"] == "interval"])
+    covers = covers.rename(columns={"coverage": "figure", "shown": "data_sets"})
+    # k-fold's limit of 91% is for light tails, and allows two standard errors.
+    default = covers["method"].eq("kfold") & ~covers["setting"].str.startswith("heavy tails")
+    lowest = (91 - 2 * (91 * 9 / covers["data_sets"]) ** 0.5).where(default, 88)
+    covers = covers.assign(kind="interval", misses=covers["figure"] < lowest)
+    level = told_apart(trials[trials["kind"] == "level"]).rename(columns={"told": "figure"})
+    highest = 7 + level["method"].eq("rolling") + 2 * level["setting"].str.contains("one site")
+    level = level.assign(kind="level", misses=level["figure"] > highest)
+    return pd.concat([covers, level]).set_index(["kind", *CELL])[["figure", "data_sets", "misses"]]
+
+
+def recheck(trials, folder, settings=SETTINGS, numbers=FRESH):
+    """The cells that miss their limits, beside their figures on fresh data sets."""
+    missed, fresh = judged(trials).query("misses"), []
+    by_name = {str(setting): setting for setting in settings}
+    jobs = missed.reset_index().groupby(["name", "setting", "kind", "method"])["metric"]
+    for (name, setting, kind, method), metrics in jobs:
+        part = replace(by_name[setting], methods=(method,), metrics=tuple(metrics), kinds=(kind,))
+        file = folder / name / "fresh" / f"{', '.join([setting, kind, method, *metrics])}.parquet"
+        _keep_trials(part, numbers, file, folder)
+        fresh.append(pd.read_parquet(file).assign(name=name, setting=setting))
+    return missed.join(judged(pd.concat(fresh)).add_suffix("_fresh")) if fresh else missed
 
 
 def _show(title, table):
@@ -116,4 +152,6 @@ def report(trials):
 if __name__ == "__main__":
     folder, name = Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "now"
     Parallel(-1)(delayed(measure)(setting, folder, name) for setting in SETTINGS)
-    report(read(folder))
+    trials = read(folder)
+    report(trials)
+    _show("Cells that miss their limits", recheck(trials[trials["name"] == name], folder))

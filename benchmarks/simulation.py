@@ -105,6 +105,9 @@ class Setting:
     data_sets: int
     methods: tuple[str, ...] = ("kfold",)
     compared: bool = False  # whether to fit the other views too, for level and power
+    # A recheck asks for only some of the metrics and kinds of figure.
+    metrics: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ("interval", "level", "power")
 
     def __str__(self):
         return f"{self.world}, n = {self.n}, {self.model}"
@@ -112,6 +115,15 @@ class Setting:
     def draw(self, number, more=0):
         key = [zlib.crc32(self.world.encode()), self.n, number]
         return WORLDS[self.world](np.random.default_rng(key), self.n + more)
+
+    def views(self, rows):
+        """The first view, and those that it is compared with."""
+        found = {"first": rows.views[0]}
+        if self.compared and "level" in self.kinds:
+            found["second"] = rows.views[1]
+        if self.compared and "power" in self.kinds:
+            found["both"] = np.hstack(rows.views)
+        return found
 
     def definition(self, classify):
         """The model as outsample is given it."""
@@ -151,16 +163,15 @@ def run(models, X, rows, methods, metrics, seed):
 
 
 def views(setting, number):
-    """The results for the first view, and if they are compared, for the second and for both."""
+    """The result for each of the setting's views."""
     rows = setting.draw(number)
     model, methods = setting.definition(classifies(rows)), {m: METHODS[m] for m in setting.methods}
-    metrics = metrics_for(rows)
-    results = {"first": run({"first": model}, rows.views[0], rows, methods, metrics, number)}
-    if setting.compared:
-        tested = [name for name in TESTED if name in metrics]
-        for name, X in (("second", rows.views[1]), ("both", np.hstack(rows.views))):
-            results[name] = run({name: model}, X, rows, methods, tested, number)
-    return results
+    metrics = list(setting.metrics) or metrics_for(rows)
+    tested = [name for name in TESTED if name in metrics]
+    return {
+        name: run({name: model}, X, rows, methods, metrics if name == "first" else tested, number)
+        for name, X in setting.views(rows).items()
+    }
 
 
 def side_by_side(results):
@@ -210,4 +221,4 @@ def truth(setting, number, metrics=None, seen=None):
                 found[name] = float(np.nansum(METRICS[name].compute(by_site) * pairs) / pairs.sum())
         return found
 
-    return compute() if seen else _once(("truth", number), compute)
+    return compute() if seen or metrics else _once(("truth", number), compute)

@@ -32,6 +32,8 @@ def _tests(results):
     """The value is 1 if the pair is told apart, 0 if not, and NaN without a test."""
     run = side_by_side(results)
     for kind, other in (("level", "second"), ("power", "both")):
+        if other not in results:
+            continue
         for pair in compare_models(replace(run, models=["first", other])).itertuples():
             told = np.nan if np.isnan(pair.p_value) else float(pair.verdict != "undecided")
             yield kind, pair.method, pair.metric, told, np.nan, np.nan, np.nan
@@ -41,7 +43,8 @@ def _tests(results):
 class Independent(Setting):
     def trial(self, number):
         results = views(self, number)
-        yield from _intervals(results["first"].estimates, truth(self, number))
+        if "interval" in self.kinds:
+            yield from _intervals(results["first"].estimates, truth(self, number, self.metrics))
         if self.compared:
             yield from _tests(results)
 
@@ -55,6 +58,7 @@ class OtherMethods(Independent):
 class InTime(Setting):
     """The truth is the score on one more period, of the model fitted on all before it."""
 
+    compared: bool = True
     periods: int = 5
 
     def __str__(self):
@@ -65,7 +69,7 @@ class InTime(Setting):
         longer = self.draw(number, size)
         rows = Rows(longer.views[:, : self.n], longer.y[: self.n], time=longer.time[: self.n])
         model = self.definition(classifies(rows))
-        metrics = (
+        metrics = list(self.metrics) or (
             ["roc_auc", "accuracy", "log_loss"] if classifies(rows) else ["mae", "rmse", "skill"]
         )
 
@@ -73,10 +77,13 @@ class InTime(Setting):
             method = {"rolling": {"kind": "rolling", "folds": folds, "test_size": size}}
             return run({name: model}, X, rows, method, metrics, number)
 
-        columns = {"first": rows.views[0], "second": rows.views[1], "both": np.hstack(rows.views)}
-        results = {name: rolling(name, X, rows, self.periods) for name, X in columns.items()}
-        following = rolling("first", longer.views[0], longer, 1).estimates.query("headline")
-        yield from _intervals(results["first"].estimates, following.set_index("metric")["value"])
+        results = {
+            name: rolling(name, X, rows, self.periods) for name, X in self.views(rows).items()
+        }
+        if "interval" in self.kinds:
+            following = rolling("first", longer.views[0], longer, 1).estimates.query("headline")
+            true = following.set_index("metric")["value"]
+            yield from _intervals(results["first"].estimates, true)
         yield from _tests(results)
 
 

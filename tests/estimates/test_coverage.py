@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from benchmarks.coverage import COLUMNS, coverage, told_apart
+from benchmarks.coverage import COLUMNS, coverage, recheck, told_apart
 from benchmarks.simulation import remembering
 from benchmarks.trials import Independent, InTime
 
@@ -30,3 +30,13 @@ def test_the_next_periods_range_covers(tmp_path):
     found = trials(InTime("series with memory", 300, "linear", 100), tmp_path)
     assert coverage(found["interval"])["coverage"].mean() >= 88
     assert told_apart(found["level"])["told"].mean() <= 8
+
+
+def test_only_a_cell_that_misses_its_limit_is_measured_again(tmp_path):
+    setting = Independent("sums", 100, "linear", 100, ("holdout",))
+    highs = {"mae": 0.5, "rmse": 2}  # the truth is 1
+    rows = [("interval", "holdout", metric, 0.2, 0, high, 1) for metric, high in highs.items()]
+    first = pd.DataFrame(100 * rows, columns=COLUMNS).assign(name="now", setting=str(setting))
+    cells = recheck(first, tmp_path, [setting], range(1000, 1100)).reset_index()
+    assert cells[["metric", "figure", "data_sets_fresh"]].values.tolist() == [["mae", 0, 100]]
+    assert not cells["misses_fresh"].item()
