@@ -84,5 +84,6 @@ def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> C
     largest, share = min(BATCH_CELLS // cells, MAX_REFITTED), 12 if model.quick else 64
     solved = model.candidates and all(space.shortcut(each, asked) for each in model.candidates)
     refits = max(model.fits // SOLVED_PER_REFIT, 1) if solved else model.fits
-    smallest = min(10, BATCH_CELLS // (5 * cells * refits)) if model.quick else 1
+    few = min(max(len(first), 5), 10)
+    smallest = min(few, BATCH_CELLS // (5 * cells * refits)) if model.quick else 1
     return lambda start: min(largest, max(smallest, len(first) // share, start // share))

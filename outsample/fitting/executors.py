@@ -40,6 +40,7 @@ class Executor:
         self._queue: deque[tuple[Batch, Future[Record]]] = deque()
         self._changed = threading.Condition()
         self._runners = 0
+        self._failure: BaseException | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -81,12 +82,16 @@ class Executor:
                 if stopped.is_set():
                     return
                 batch, future = self._queue.popleft()
+            if self._failure:  # the run is about to end, and further fits could be lost
+                future.set_exception(self._failure)
+                continue
             try:
                 record = run(batch)
                 if not stopped.is_set():
                     self._on_record(record)
                 future.set_result(record)
             except BaseException as error:
+                self._failure = error
                 future.set_exception(error)
 
 

@@ -32,7 +32,7 @@ from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.inner import own_splitting
 from outsample.models.kinds import KINDS, Kind, Shape, parameter_prefix
 from outsample.models.panel import panel_groups
-from outsample.models.parts import Part, copy_unfitted, offers
+from outsample.models.parts import Part, copy_built_in, offers
 from outsample.models.traits import has_tags, traits
 from outsample.splits.derived import INNER_FOLDS
 
@@ -232,7 +232,7 @@ def _configure(
     built_in: bool,
 ) -> tuple[Any, tuple[str, ...]]:
     """A copy with the parameters and the seed, and the names of those that hold labels."""
-    estimator = copy_unfitted(prototype) if built_in else copy_keeping_frozen(prototype)
+    estimator = copy_built_in(prototype) if built_in else copy_keeping_frozen(prototype)
     known = [
         name.removeprefix(prefix) for name in estimator.get_params() if name.startswith(prefix)
     ]

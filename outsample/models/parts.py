@@ -89,8 +89,8 @@ class Part:
         )
 
 
-def copy_unfitted(estimator: Any) -> Any:
-    """Quicker than `clone`. Where it holds only numbers and texts, a shallow copy is a full one."""
+def copy_built_in(estimator: Any) -> Any:
+    """Where a kind's estimator holds only numbers and texts, a shallow copy is a full one."""
     held = getattr(estimator, "__dict__", {}).values()
     flat = held and all(isinstance(value, str | int | float | None) for value in held)
     return copy(estimator) if flat else deepcopy(estimator)

@@ -1,6 +1,7 @@
 """One real fit on one split."""
 
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -23,7 +24,7 @@ from outsample.models.inner import OFF, splitters_in_time, with_gap
 from outsample.models.model import Model
 from outsample.models.outputs import Output, classes_of, read, unchecked
 from outsample.models.panel import group_reader
-from outsample.models.parts import Part, copy_unfitted
+from outsample.models.parts import Part, copy_built_in
 from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
 from outsample.models.traits import traits
 from outsample.splits.derived import inner_folds
@@ -104,8 +105,11 @@ class Training:
 
     def unfitted(self, model: Model) -> Any:
         """A copy of the estimator, with any inner splits of its own made for these rows."""
-        copy = copy_keeping_frozen if model.holds_boosters else copy_unfitted
-        estimator = copy(model.estimator)
+        # The plan's estimator is a clone that is never fitted, and copying it is quicker.
+        if model.holds_boosters:
+            estimator = copy_keeping_frozen(model.estimator)
+        else:
+            estimator = (copy_built_in if model.built_in else deepcopy)(model.estimator)
         if splitting := self._inner_splitting(model):
             estimator.set_params(**splitting)
         return estimator

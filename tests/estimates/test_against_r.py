@@ -51,7 +51,7 @@ def result(tmp_path_factory):
     return run_plan(make_plan(load(config), config), jobs=1)
 
 
-@pytest.mark.parametrize(("model", "metric"), VALUES.drop("difference").index)
+@pytest.mark.parametrize(("model", "metric"), VALUES.drop("difference", level=0).index)
 def test_intervals(result, model, metric):
     found = estimate(result, metric, model=model, method="test")
     expected = VALUES.loc[(model, metric), ["value", "low", "high"]]
