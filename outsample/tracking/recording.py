@@ -53,7 +53,7 @@ class Recording:
         }
         with store_errors(location):
             runs.log(runs.parent, tags=described | dict(tags))
-            runs.store.client.log_inputs(runs.parent_id, [_dataset(result)])
+            runs.store.log_dataset(runs.parent_id, _dataset(result))
         links.save_view(runs.store, result, runs.parent.info.experiment_id)
         return result
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import ExperimentTag, Run
+from mlflow.entities import DatasetInput, ExperimentTag, Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.db import utils as schema
 from mlflow.tracking._tracking_service.registry import UnsupportedTrackingStoreURIException
@@ -85,6 +85,12 @@ class Store:
             yield from page
             if not (token := page.token):
                 return
+
+    def log_dataset(self, run_id: str, dataset: DatasetInput) -> None:
+        try:
+            self.client.log_inputs(run_id, [dataset])
+        except MlflowException:  # another run may have added the same dataset at this moment
+            self.client.log_inputs(run_id, [dataset])
 
     def children(self, parent: Run) -> list[Run]:
         condition = f"tags.`{PARENT_TAG}` = '{parent.info.run_id}'"
