@@ -22,6 +22,7 @@ from benchmarks.memory import run_with_peak
 from outsample.api import run_plan
 from outsample.fitting import dask_executor, driver, executors
 from outsample.fitting.fit import Fitter
+from outsample.system.compute import Compute
 from tests import servers
 from tests.evaluations import plan_of
 
@@ -90,7 +91,7 @@ def time_calls(work, executor, dask=None):
     plan, seconds = WORK[work](), []
     for _ in range(4):
         began = time.perf_counter()
-        run_plan(plan, dask=dask)
+        run_plan(plan, Compute(dask=dask))
         seconds.append(time.perf_counter() - began)
     print(json.dumps([seconds[0], median(seconds[1:])]))
 

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from benchmarks.cases import DATA
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.driver import Compute
 from outsample.study.design import design_study
 from outsample.study.trials import run_study
+from outsample.system.compute import Compute
 
 TARGETS = {
     "breast-cancer": "Class",

@@ -35,6 +35,7 @@ def measure(path: Path, warm_up: Path) -> tuple[float, float, float]:
     from outsample.config.schema import Config
     from outsample.data.loading import load
     from outsample.fitting.plan import make_plan
+    from outsample.system.compute import Compute
 
     for each in (warm_up, path):
         config = Config.parse(
@@ -47,7 +48,7 @@ def measure(path: Path, warm_up: Path) -> tuple[float, float, float]:
         memory, start = _peak_megabytes(), time.process_time()
         dataset = load(config)
         loaded = time.process_time()
-        run_plan(make_plan(dataset, config), jobs=1)
+        run_plan(make_plan(dataset, config), Compute(1))
     return loaded - start, time.process_time() - loaded, _peak_megabytes() - memory
 
 

@@ -39,12 +39,10 @@ def run(args: Namespace) -> int:
 
 def _untracked(config: "Config", options: Options) -> "StudyResult":
     from outsample.data.loading import load
-    from outsample.fitting.driver import Compute
     from outsample.study.design import design_study
     from outsample.study.trials import run_study
 
-    compute = Compute(options.jobs, options.dask, isolate=True)
-    return run_study(design_study(load(config), config), compute, options.on_progress)
+    return run_study(design_study(load(config), config), options.compute, options.on_progress)
 
 
 def _tracked(config: "Config", options: Options) -> "StudyResult":

@@ -7,7 +7,7 @@ import pandas as pd
 from prefect import flow
 
 from outsample.config.schema import Config
-from outsample.fitting.driver import Compute, Driver
+from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan
 from outsample.flows import FLOW_NAME
 from outsample.flows.options import Options
@@ -34,13 +34,15 @@ Keep = Callable[[Result], object]
 def steps(config: Config, frame: pd.DataFrame | None, options: Options, keep: Keep) -> Result:
     dataset = load(config, frame)
     plan = resample(dataset, config)
-    gate = gate_of(config, describe_plan(plan))
+    about = describe_plan(plan)
+    gate = gate_of(config, about)
     store = open_store(locate(options.store, config.tracking.uri), create=True)
     reference = find_reference(store, config.name, gate) if gate else None
-    compute, name = Compute(options.jobs, options.dask, isolate=True), config.tracking.register_as
+    name = config.tracking.register_as
 
-    with open_run(plan, config, store, compute, not options.refit, options.on_progress) as run:
-        driver, record = run
+    with open_run(
+        plan, about, config, store, options.compute, not options.refit, options.on_progress
+    ) as (driver, record):
         held_out = [each for m in plan.methods for each in fit(driver, m, list(plan.models))]
         if plan.test:
             held_out += fit(driver, plan.test.name, models_to_test(plan, held_out))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from outsample.system.compute import Compute
+
 
 @dataclass(frozen=True)
 class Options:
@@ -12,3 +14,8 @@ class Options:
     dask: str | None = None
     refit: bool = False  # whether to reuse no earlier fit
     on_progress: Callable[[int, int], object] = lambda done, total: None
+
+    @property
+    def compute(self) -> Compute:
+        """Commands and flows outlive a crash in the user's own code."""
+        return Compute(self.jobs, self.dask, isolate=True)

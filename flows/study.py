@@ -7,7 +7,6 @@ from prefect import flow
 from prefect.runtime import flow_run
 
 from outsample.config.schema import Config
-from outsample.fitting.driver import Compute
 from outsample.flows.options import Options
 from outsample.study.design import design_study
 from outsample.study.trials import StudyResult
@@ -30,8 +29,7 @@ def run_study_flow(
         with recording(store, study.about, uuid4().hex, tags) as record:
             with store_errors(store.location):
                 record.runs.log(record.runs.parent, tags={layout.ROLE_TAG: layout.STUDY})
-            compute = Compute(options.jobs, options.dask, isolate=True)
-            keep(result := sample_and_fit(study, compute, options.on_progress))
+            keep(result := sample_and_fit(study, options.compute, options.on_progress))
             return track_study(record, result)
 
     return steps()

@@ -10,11 +10,12 @@ from outsample.config.schema import Settings
 from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays
-from outsample.fitting.driver import Compute, Driver, fit_methods
+from outsample.fitting.driver import Driver, fit_methods
 from outsample.fitting.plan import Plan, make_plan
 from outsample.models.kinds import KINDS
 from outsample.results.result import Result
 from outsample.results.summary import models_to_test, summarise
+from outsample.system.compute import EVERY_CORE, Compute
 
 
 def evaluate(
@@ -72,18 +73,16 @@ def evaluate(
         }
     )
     dataset = dataset_from_arrays(X, y, groups, time, task or _task_of(settings), positive)
-    return run_plan(make_plan(dataset, settings), n_jobs)
+    return run_plan(make_plan(dataset, settings), Compute(n_jobs))
 
 
 def run_plan(
     plan: Plan,
-    jobs: int | None = -1,
-    dask: str | None = None,
-    isolate: bool = False,
+    compute: Compute = EVERY_CORE,
     on_progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Result:
     """`on_progress` gets the number of fits that are done, and the number in all."""
-    total, compute = plan.fits, Compute(jobs, dask, isolate)
+    total = plan.fits
     with Driver(plan, compute, on_batch=lambda _, done: on_progress(done, total)) as driver:
         held_out = fit_methods(driver)
         if plan.test:

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from prefect.runtime import flow_run
 
 from outsample.config.schema import Config
-from outsample.fitting.driver import Compute, Driver
+from outsample.fitting.driver import Driver
 from outsample.fitting.keys import Keys
 from outsample.fitting.plan import Plan
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.store import FitStore
-from outsample.results.metadata import describe_plan
+from outsample.results.metadata import RunMetadata
+from outsample.system.compute import Compute
 from outsample.tasks.progress import Progress
 from outsample.tracking.layout import FLOW_RUN_TAG
 from outsample.tracking.location import home
@@ -23,6 +24,7 @@ from outsample.tracking.store import Store, StoreError
 @contextmanager
 def open_run(
     plan: Plan,
+    about: RunMetadata,
     config: Config,
     store: Store,
     compute: Compute,
@@ -30,7 +32,7 @@ def open_run(
     on_progress: Callable[[int, int], object],
 ) -> Iterator[tuple[Driver, Recording]]:
     """Unless the block ends well, the same command takes this run up again."""
-    keys, about, total, folder = Keys(plan), describe_plan(plan), plan.fits, home() / "fits"
+    keys, total, folder = Keys(plan), plan.fits, home() / "fits"
     tags = config.tracking.tags | {FLOW_RUN_TAG: str(flow_run.id)}
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # predictions can give labels away
 

@@ -1,7 +1,5 @@
 """From held-out predictions to estimates, and the gate's verdict on them."""
 
-from dataclasses import replace
-
 from outsample.core.finding import Finding
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.driver import FitCounts
@@ -21,4 +19,4 @@ def score(
 
 @step("gate")
 def judge(result: Result, gate: Gate, reference: Reference | None) -> Result:
-    return replace(result, gate=gate.judge(result, reference))
+    return gate.applied_to(result, reference)

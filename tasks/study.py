@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from outsample.fitting.driver import Compute
 from outsample.study.design import Study
 from outsample.study.trials import StudyResult, run_study
+from outsample.system.compute import Compute
 from outsample.tasks.step import step
 from outsample.tracking.recording import Recording
 from outsample.tracking.study import write_study

@@ -5,8 +5,9 @@ import pandas as pd
 
 from outsample.config.schema import Settings
 from outsample.data.from_arrays import dataset_from_arrays
-from outsample.fitting.driver import Compute, Driver
+from outsample.fitting.driver import Driver
 from outsample.fitting.plan import make_plan
+from outsample.system.compute import Compute
 
 
 def mixed_table(seed, n=120, classes=2, missing=True):

@@ -8,6 +8,7 @@ from outsample.api import run_plan
 from outsample.config.files import read_config
 from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
+from outsample.system.compute import Compute
 from tests.evaluations import messages
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -15,7 +16,7 @@ CONFIGS = Path(__file__).parents[1] / "configs"
 
 def run(name):
     config = read_config(CONFIGS / f"{name}.yaml")
-    return run_plan(make_plan(load(config), config), jobs=1)
+    return run_plan(make_plan(load(config), config), Compute(1))
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
-from zoneinfo import ZoneInfo, available_timezones
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
@@ -17,88 +16,21 @@ from pydantic import (
     model_validator,
 )
 
+from outsample.config.data import DataConfig
 from outsample.config.describing import plain
+from outsample.config.fields import Described, Several, VariableName, listed
 from outsample.config.naming import named_methods, named_models
 from outsample.config.ranges import Range, checked_range, is_range
-from outsample.core.errors import suggest
+from outsample.config.schedule import ScheduleConfig
 from outsample.core.limits import MAX_CANDIDATES
 from outsample.core.section import Section
 from outsample.splits.methods import Method, parse_method
-
-T = TypeVar("T")
-
-
-def _listed(given: Any) -> Any:
-    if given is None:
-        return []
-    if isinstance(given, range) or (hasattr(given, "__len__") and hasattr(given, "tolist")):
-        return list(given)
-    return given if isinstance(given, list | tuple) else [given]
-
-
-# A list, where one item may stand alone.
-Several = Annotated[list[T], BeforeValidator(_listed)]
-# From Python this may be any object; it is stored as text.
-Described = Annotated[Any, PlainSerializer(plain)]
-
-
-class DataConfig(Section):
-    path: str | None = None
-    query: str | None = None
-    url_env: str | None = None
-    target: str
-    features: Several[str] = []
-    drop: Several[str] = []
-    categorical: Several[str] = []
-    missing: Several[str] = []
-    task: Literal["classification", "regression"] | None = None
-    positive: Any = None
-    group: str | Literal[False] | None = None  # false: not even by an id that recurs
-    time: str | None = None
-    duplicates: Literal["auto", "together", "apart"] = "auto"
-    test: float | str | None = None
-    sheet: str | None = None
-    header_row: int | None = Field(None, ge=1)
-    dayfirst: bool | None = None
-    separator: Literal[",", ";", "\t", "|", " ", ":", "^", "~"] | None = None
-    decimal: Literal[".", ","] | None = None
-
-    @field_validator("test")
-    @classmethod
-    def _share_or_file(cls, test: float | str | None) -> float | str | None:
-        if isinstance(test, float) and not 0 < test < 1:
-            raise ValueError("give a share between 0 and 1, such as 0.2, or a file.")
-        return test
-
-    @field_validator("group", mode="before")
-    @classmethod
-    def _column_or_false(cls, group: Any) -> Any:
-        if group is None or group is False:
-            return group
-        if group is True or not isinstance(group, str | int | float):
-            raise ValueError("give the name of one column, or false for no groups.")
-        return str(group)
-
-    @field_validator("url_env")
-    @classmethod
-    def _names_a_variable(cls, name: str | None) -> str | None:
-        if name is not None and not name.isidentifier():
-            raise ValueError("give the name of a variable that holds the URL, not the URL itself.")
-        return name
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if self.path is not None and self.query is not None:
-            raise ValueError("give path or query, not both.")
-        if (self.query is None) != (self.url_env is None):
-            raise ValueError("query and url_env, the variable that holds its URL, go together.")
-        return self
 
 
 def _to_tune(given: Any) -> list[Any] | Range:
     if is_range(given):
         return checked_range(given)
-    if not (values := list(_listed(given))):
+    if not (values := list(listed(given))):
         raise ValueError("give at least one value to try.")
     if any(is_range(each) and {"range", "log"} & set(each) for each in values):
         raise ValueError("give either a list of values or one range, not a range in a list.")
@@ -169,21 +101,6 @@ class TrackingConfig(Section):
         return name
 
 
-class ScheduleConfig(Section):
-    cron: str
-    timezone: str = "UTC"
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_a_time_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            hint = suggest(name, sorted(available_timezones()))
-            raise ValueError(f'unknown time zone "{name}". {hint}') from None
-        return name
-
-
 class GateConfig(Section):
     metric: str | None = None
     model: str | None = None
@@ -215,6 +132,7 @@ class Config(Settings):
     tracking: TrackingConfig = TrackingConfig()
     schedule: ScheduleConfig | None = None
     gate: GateConfig | None = None
+    notify: VariableName | None = None  # it holds an Apprise URL
     study: StudyConfig = StudyConfig()
     # Where relative paths and the user's own modules are looked for: the config file's folder.
     folder: Path = Field(default_factory=Path.cwd, exclude=True)

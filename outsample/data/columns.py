@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.config.schema import DataConfig
+from outsample.config.data import DataConfig
 from outsample.core.arrays import Bools, Ints
 from outsample.core.errors import InputError
 from outsample.data.categories import usual_spellings

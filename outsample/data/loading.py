@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsample.config.schema import Config, DataConfig
+from outsample.config.data import DataConfig
+from outsample.config.schema import Config
 from outsample.core.arrays import Array, Ints
 from outsample.core.errors import InputError, errors_about
 from outsample.data.cells import CellError, without_missing

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from outsample.config.schema import DataConfig
+from outsample.config.data import DataConfig
 from outsample.core.errors import InputError, one_line, suggest
 from outsample.core.paths import typed_path
 from outsample.data.table import RawTable, check_size, frame_table

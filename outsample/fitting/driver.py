@@ -18,6 +18,7 @@ from outsample.fitting.plan import MethodPlan, Plan
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.store import FitStore
 from outsample.models.fitted import FittedModel
+from outsample.system.compute import Compute
 
 # From each model's results so far, the number of repeats that each should have after the next
 # round. Fitting ends when that asks for nothing new.
@@ -26,15 +27,6 @@ Policy = Callable[[Mapping[str, Accumulator]], Mapping[str, int]]
 
 def every_repeat(so_far: Mapping[str, Accumulator]) -> dict[str, int]:
     return {name: each.method.splits.repeats for name, each in so_far.items()}
-
-
-@dataclass(frozen=True)
-class Compute:
-    """Where fits run. None of this changes a figure."""
-
-    jobs: int | None = -1
-    dask: str | None = None
-    isolate: bool = False  # whether the user's own code runs only in worker processes
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A gate: bounds on one estimate, and on how far it may fall from a reference run's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outsample.config.schema import Config, GateConfig
 from outsample.core.errors import InputError, suggest
@@ -36,6 +36,9 @@ class Gate:
         if ceiling is not None and _exceeds(value, ceiling):
             return f"above the ceiling of {ceiling:g}"
         return None
+
+    def applied_to(self, result: Result, reference: Reference | None) -> Result:
+        return replace(result, gate=self.judge(result, reference))
 
     def judge(self, result: Result, reference: Reference | None) -> Verdict:
         model = self.config.model or result.best

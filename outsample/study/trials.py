@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from outsample.estimates.tables import estimate_rows, tested_by
-from outsample.fitting.driver import Compute, Driver, fit_methods
+from outsample.fitting.driver import Driver, fit_methods
 from outsample.fitting.plan import Plan
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import records
 from outsample.study.design import Study
+from outsample.system.compute import Compute
 
 KEYS = ["model", "method", "metric", "rule"]
 

@@ -11,6 +11,7 @@ from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
+from outsample.system.compute import Compute
 from tests.evaluations import estimate
 
 FOLDER = Path(__file__).with_name("against_r")
@@ -48,7 +49,7 @@ def result(tmp_path_factory):
             "metrics": ["roc_auc", "calibration_slope", "calibration_intercept"],
         }
     )
-    return run_plan(make_plan(load(config), config), jobs=1)
+    return run_plan(make_plan(load(config), config), Compute(1))
 
 
 @pytest.mark.parametrize(("model", "metric"), VALUES.drop("difference", level=0).index)

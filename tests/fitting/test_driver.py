@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from outsample import evaluate
-from outsample.fitting.driver import Compute, Driver
+from outsample.fitting.driver import Driver
 from outsample.results.summary import summarise
+from outsample.system.compute import Compute
 from tests.evaluations import mixed_table, plan_of
 
 X, Y = mixed_table(0, 80)

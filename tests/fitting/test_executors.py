@@ -19,6 +19,7 @@ from outsample import RunError, evaluate
 from outsample.api import run_plan
 from outsample.fitting import executors
 from outsample.system import workers
+from outsample.system.compute import Compute
 from tests.evaluations import estimate, messages, mixed_table, plan_of
 
 
@@ -88,7 +89,7 @@ def test_a_worker_whose_memory_grows_goes_on(tmp_path):
 
     method = {"kind": "kfold", "folds": 6, "repeats": 1}
     plan = plan_of(*mixed_table(0, 60, 0), models=Hoarder(), methods=method)
-    (worker,) = set(run_plan(plan, jobs=1, isolate=True).predictions["predicted"])
+    (worker,) = set(run_plan(plan, Compute(1, isolate=True)).predictions["predicted"])
     assert worker != os.getpid()
 
 
@@ -119,7 +120,7 @@ class Unsendable(RegressorMixin, BaseEstimator):
 )
 def test_a_worker_that_cannot_start_is_reported_and_the_fits_are_still_made(where, cause):
     plan = plan_of(*mixed_table(0, 60, 0), models=Unsendable(where))
-    result = run_plan(plan, jobs=1, isolate=True)
+    result = run_plan(plan, Compute(1, isolate=True))
     assert cause in messages(result, "worker_failed")[0]
     assert estimate(result, "rmse").splits == 50
 
@@ -133,7 +134,8 @@ class Mine(lm.Ridge):
     def predict(self, X):
         return np.full(len(X), float(os.getpid()))
 
-result = outsample.api.run_plan(plan_of(*mixed_table(0, 60, 0), models=Mine()), 1, isolate=True)
+alone = outsample.api.Compute(1, isolate=True)
+result = outsample.api.run_plan(plan_of(*mixed_table(0, 60, 0), models=Mine()), alone)
 print(sorted(own_modules().values()), os.getpid() in set(result.predictions["predicted"]))
 """
 
@@ -193,4 +195,4 @@ def test_a_warm_worker_sees_the_environment_of_the_later_run(monkeypatch):
     for level in (1, 2):
         monkeypatch.setenv("OUTSAMPLE_TEST_LEVEL", str(level))
         plan = plan_of(*mixed_table(0, 30, 0), models=Reader(), methods="holdout")
-        assert set(run_plan(plan, jobs=1, isolate=True).predictions["predicted"]) == {level}
+        assert set(run_plan(plan, Compute(1, isolate=True)).predictions["predicted"]) == {level}

@@ -14,11 +14,12 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from outsample.config.schema import Config
 from outsample.data.loading import load
 from outsample.fitting import store as store_module
-from outsample.fitting.driver import Compute, Driver, fit_methods
+from outsample.fitting.driver import Driver, fit_methods
 from outsample.fitting.keys import Keys
 from outsample.fitting.plan import make_plan
 from outsample.fitting.store import FitStore
 from outsample.results.summary import models_to_test, summarise
+from outsample.system.compute import Compute
 from tests.projects import table
 from tests.tripwire import Noisy
 

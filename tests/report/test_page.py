@@ -11,6 +11,7 @@ from outsample.api import run_plan
 from outsample.config.files import read_config
 from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
+from outsample.system.compute import Compute
 from tests import sample_results as results
 from tests.projects import make_project
 from tests.sample_results import HOSTILE, evaluate
@@ -28,7 +29,7 @@ def table_rows(section):
 
 def run_file(path):
     config = read_config(path)
-    return run_plan(make_plan(load(config), config), 1)
+    return run_plan(make_plan(load(config), config), Compute(1))
 
 
 def test_the_answer_comes_first_and_then_every_section():

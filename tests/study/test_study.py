@@ -7,9 +7,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from outsample import InputError
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.driver import Compute
 from outsample.study.design import design_study
 from outsample.study.trials import run_study
+from outsample.system.compute import Compute
 from tests.evaluations import mixed_table
 from tests.peers import behind_preprocessing
 

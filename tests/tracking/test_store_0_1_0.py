@@ -33,6 +33,7 @@ from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
 from outsample.report.comparison import compare
 from outsample.results.gate import make_gate
+from outsample.system.compute import Compute
 from outsample.tracking.history import read_history
 from outsample.tracking.reading import read_choices, read_result
 from outsample.tracking.reference import find_reference
@@ -61,7 +62,7 @@ def predicted(old_store, project):
 @pytest.fixture(scope="module")
 def new_result(old_store, project):
     config = read_config(project / "churn.yaml")
-    return run_plan(make_plan(load(config, None), config), jobs=1)
+    return run_plan(make_plan(load(config, None), config), Compute(1))
 
 
 @pytest.fixture
