@@ -1,7 +1,9 @@
 """Numbers, counts and the user's own names, formatted for reading."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 
 NO_VALUE = "n/a"
 
@@ -18,6 +20,27 @@ def shortened(text: str, length: int) -> str:
     if len(text) <= length:
         return text
     return f"{text[: length // 2]}…{text[len(text) - (length - 1) // 2 :]}"
+
+
+def short_names(names: Iterable[str], length: int) -> dict[str, str]:
+    """Each name cut to `length`, such that different names stay different."""
+    short = {name: shortened(printable(name), length) for name in names}
+    for alike in [text for text, times in Counter(short.values()).items() if times > 1]:
+        group = [name for name in short if short[name] == alike]
+        # What they share at the start gives way to the place where they begin to differ.
+        letters = enumerate(zip_longest(*group))
+        differ = next(place for place, each in letters if len(set(each)) > 1)
+        start, head = max(differ - length // 4, 0), length // 4
+        for name in group:
+            short[name] = printable(f"{name[:head]}…{name[start:]}")
+            if len(short[name]) > length:
+                short[name] = f"{short[name][: length - 1]}…"
+    times, seen = Counter(short.values()), Counter[str]()
+    for name, text in short.items():
+        if times[text] > 1:
+            seen[text] += 1
+            short[name] = f"{text[: length - 2 - len(str(seen[text]))]} #{seen[text]}"
+    return short
 
 
 def short_id(run_id: str) -> str:

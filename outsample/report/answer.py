@@ -1,52 +1,65 @@
 """The answer in words: which model leads, how good it is, and how sure that is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outsample.core.finding import LEAKS
-from outsample.core.text import count, listed, p_value
+from outsample.core.text import count, p_value, printable
 from outsample.estimates.between_groups import BETWEEN_GROUPS
-from outsample.estimates.selection import SELECTED
 from outsample.metrics.catalog import metric_named
+from outsample.report.alerts import alerts
+from outsample.report.blocks import Answer, Block, Remark
+from outsample.report.everyday import everyday_answer
+from outsample.report.meanings import meaning
 from outsample.report.scores import Scores
-
-# The winner's luck is worth a sentence from this share of its interval's width.
-LUCK_THAT_MATTERS = 0.05
+from outsample.results.result import Result
 
 
-def answer(scores: Scores, comparisons: pd.DataFrame, findings: pd.DataFrame) -> list[str]:
-    if not scores.ranking:
-        if scores.about.methods[scores.method].kind == "apparent":
-            return ["No rows were held out, so these figures say nothing about new data."]
-        return [f"No model has an estimate under {scores.method}."]
-    first, *others = scores.ranking
-    pairs = {
-        (pair.method, pair.model, pair.other): pair
-        for pair in comparisons[comparisons["metric"] == scores.metric].itertuples()
-    }
-    own = {m: pairs[key] for m in others if (key := (scores.method, first, m)) in pairs}
-    unbeaten = [other for other, pair in own.items() if pair.verdict != "better"]
-    if not others:
+def first_screen(result: Result, scores: Scores) -> list[Block]:
+    """How every view of a result opens: bad news, the answer, and then any other news."""
+    news = alerts(result, scores)
+    blocks: list[Block] = [alert for alert in news if alert.level == "bad"]
+    if scores.ranking:
+        blocks.append(Answer(answer(result, scores)))
+    blocks.append(Remark(meaning(scores.metric, result.about.data)))
+    return [*blocks, *(alert for alert in news if alert.level != "bad")]
+
+
+def short_answer(result: Result) -> str:
+    """For a log or a message: a line each for bad news, the everyday answer and the figure."""
+    scores = Scores(result)
+    lines = [str(alert) for alert in alerts(result, scores) if alert.level == "bad"]
+    if scores.ranking:
+        lines += [everyday_answer(result, scores), _figure(scores), *_without_luck(result, scores)]
+    return "\n".join(map(printable, lines))
+
+
+def answer(result: Result, scores: Scores) -> list[str]:
+    """The sentences for a result that ranks at least one model."""
+    details = [sentence for part in _DETAILS for sentence in part(result, scores)]
+    return [everyday_answer(result, scores), _figure(scores), *details]
+
+
+def _figure(scores: Scores) -> str:
+    first, own = scores.ranking[0], _pairs_of_first(scores)
+    if len(scores.ranking) == 1:
         subject = f"{first} has"
-    elif unbeaten or not own:
-        subject = f"{first} is ranked first, with"
-    else:
+    elif own and first != scores.baseline and all(p.verdict == "better" for p in own.values()):
         subject = f"{first} is best, with"
+    else:
+        subject = f"{first} is ranked first, with"
     row = scores.headline[first, scores.method, scores.metric]
-    sentences = [f"{subject} {_estimate(scores, row)} under {scores.method}."]
-    sentences += _without_luck(scores, row) if others else _other_methods(scores, first)
-    rivals = dict.fromkeys([scores.reference, *others[:1], *unbeaten[:1], scores.baseline])
-    sentences += [_verdict(scores, own[rival]) for rival in rivals if rival in own]
-    for test in scores.methods_of("test"):
-        sentences += _on_the_test_set(scores, test)
-        sentences += [_verdict(scores, p, p.model) for k, p in pairs.items() if k[0] == test]
-    sentences += _between_groups(scores, first)
-    if leaks := [code for code in LEAKS if code in set(findings["code"])]:
-        sentences.append(f"These figures may be too good: see {listed(leaks)} under Findings.")
-    return sentences
+    return f"{subject} {_estimate(scores, row)} under {scores.method}."
+
+
+def _pairs_of_first(scores: Scores) -> dict[str, Any]:
+    first, *others = scores.ranking
+    keys = {other: (scores.method, first, other) for other in others}
+    return {
+        other: scores.comparisons[key] for other, key in keys.items() if key in scores.comparisons
+    }
 
 
 def _estimate(scores: Scores, row: Any) -> str:
@@ -57,18 +70,18 @@ def _estimate(scores: Scores, row: Any) -> str:
     return f"{row.metric} {show(row.value)} ({kind} {show(row.low)} to {show(row.high)})"
 
 
-def _without_luck(scores: Scores, headline: Any) -> Iterator[str]:
-    show = scores.formats[scores.metric]
-    for row in scores.under_rule(SELECTED, headline.model):
-        slight = abs(row.value - headline.value) < LUCK_THAT_MATTERS * (row.high - row.low)
-        if row.metric == scores.metric and not slight and show(row.value) != show(headline.value):
-            yield (
-                f"Without the luck of being picked from {len(scores.ranking):,} models, expect "
-                f"{_estimate(scores, row)}."
-            )
+def _without_luck(result: Result, scores: Scores) -> Iterator[str]:
+    if row := scores.corrected.get(scores.metric):
+        yield (
+            f"Without the luck of being picked from {len(scores.ranking):,} models, expect "
+            f"{_estimate(scores, row)}."
+        )
 
 
-def _other_methods(scores: Scores, model: str) -> Iterator[str]:
+def _other_methods(result: Result, scores: Scores) -> Iterator[str]:
+    if len(scores.ranking) > 1:
+        return
+    model = scores.ranking[0]
     apart = [scores.method, *scores.methods_of("apparent"), *scores.methods_of("test")]
     rows = [
         scores.headline[model, m, scores.metric] for m in scores.about.methods if m not in apart
@@ -79,17 +92,29 @@ def _other_methods(scores: Scores, model: str) -> Iterator[str]:
         yield f"The other methods that hold rows out give {ends}."
 
 
-def _on_the_test_set(scores: Scores, test: str) -> Iterator[str]:
+def _against_rivals(result: Result, scores: Scores) -> Iterator[str]:
+    own = _pairs_of_first(scores)
+    unbeaten = [other for other, pair in own.items() if pair.verdict != "better"]
+    rivals = [scores.reference, *scores.ranking[1:2], *unbeaten[:1], scores.baseline]
+    yield from (_verdict(scores, own[rival]) for rival in dict.fromkeys(rivals) if rival in own)
+
+
+def _on_the_test_set(result: Result, scores: Scores) -> Iterator[str]:
     rows = count(scores.about.data.test_rows, "row")
-    for model in scores.models_under(test):
-        who = model
-        if model != scores.ranking[0]:
-            who += ", the reference," if model == scores.reference else ", the gated model,"
-        estimate = _estimate(scores, scores.headline[model, test, scores.metric])
-        yield f"On the {rows} set aside, {who} has {estimate}."
+    for test in scores.methods_of("test"):
+        for model in scores.models_under(test):
+            who = model
+            if model != scores.ranking[0]:
+                who += ", the reference," if model == scores.reference else ", the gated model,"
+            estimate = _estimate(scores, scores.headline[model, test, scores.metric])
+            yield f"On the {rows} set aside, {who} has {estimate}."
+        for pair in scores.comparisons.values():
+            if pair.method == test:
+                yield _verdict(scores, pair, pair.model)
 
 
-def _between_groups(scores: Scores, model: str) -> Iterator[str]:
+def _between_groups(result: Result, scores: Scores) -> Iterator[str]:
+    model = scores.ranking[0]
     for row in scores.under_rule(BETWEEN_GROUPS, model):
         if row.value > 0:
             yield (
@@ -99,12 +124,22 @@ def _between_groups(scores: Scores, model: str) -> Iterator[str]:
             )
 
 
+# The sentences that follow the figure, in order. A new one is a function in this list.
+_DETAILS: tuple[Callable[[Result, Scores], Iterator[str]], ...] = (
+    _without_luck,
+    _other_methods,
+    _against_rivals,
+    _on_the_test_set,
+    _between_groups,
+)
+
+
 def _verdict(scores: Scores, pair: Any, on_test_set: str | None = None) -> str:
     """Of the first-ranked model against another, or of the pair on the test set."""
     subject, it = (f"There, {on_test_set}", on_test_set) if on_test_set else ("It", "it")
     other, gap = _named(scores, pair.other), _amount(scores, pair.difference)
     rows = [scores.headline[model, pair.method, pair.metric] for model in (pair.model, pair.other)]
-    if abs(pair.difference) <= 1e-9 * abs(rows[0].value):
+    if scores.is_tie(pair):
         return f"{subject} ties with {other}."
     metric = metric_named(pair.metric)
     leads = metric.higher is None or metric.merit(pair.difference) > 0

@@ -5,6 +5,7 @@ Blocks hold raw text, the user's names and class labels included. Each renderer 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,21 @@ class Remark:
     text: str
 
 
+Level = Literal["bad", "caution", "good"]
+
+
+@dataclass(frozen=True)
+class Alert:
+    """News that stands out, such as a failed gate."""
+
+    level: Level
+    title: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.text}"
+
+
 @dataclass(frozen=True)
 class Answer:
     """The conclusion. It is highlighted, with each sentence on its own line."""
@@ -59,4 +75,4 @@ class Terms:
     items: Sequence[tuple[str, str]]
 
 
-Block = Heading | Paragraph | Remark | Answer | Table | Terms
+Block = Heading | Paragraph | Remark | Alert | Answer | Table | Terms

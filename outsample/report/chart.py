@@ -5,7 +5,7 @@ import and drawing would take seconds.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any, Self
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from outsample.core.arrays import Floats, Ints
-from outsample.core.text import printable, shortened
+from outsample.core.text import short_names
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8c6d31")
@@ -95,9 +95,11 @@ class Chart:
         return 940 if self.wide else 460
 
 
-def short_name(name: object) -> str:
-    """A model's name or a class's label, cut to fit an axis or a legend."""
-    return shortened(printable(str(name)), _LONGEST_NAME)
+def labels(names: Iterable[object]) -> list[str]:
+    """Models' names or classes' labels, cut to fit an axis or a legend."""
+    texts = [str(name) for name in names]
+    short = short_names(texts, _LONGEST_NAME)
+    return [short[text] for text in texts]
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
@@ -141,4 +143,4 @@ def _tick_text(tick: float, step: float) -> str:
 def category_axis(title: str, names: Sequence[object], downward: bool = True) -> Axis:
     """An axis with one tick for each name, at positions 0, 1, 2 and so on."""
     ends = (len(names) - 0.5, -0.5) if downward else (-0.5, len(names) - 0.5)
-    return Axis(title, *ends, {i: short_name(name) for i, name in enumerate(names)}, grid=False)
+    return Axis(title, *ends, dict(enumerate(labels(names))), grid=False)

@@ -11,8 +11,8 @@ from outsample.core.finding import LEAKS
 from outsample.core.text import short_id
 from outsample.estimates.measurements import own_rows
 from outsample.report import tables, words
-from outsample.report.answer import answer
-from outsample.report.blocks import Answer, Block, Heading, Paragraph, Remark, Terms
+from outsample.report.answer import first_screen
+from outsample.report.blocks import Block, Heading, Paragraph, Remark, Terms
 from outsample.report.scores import Scores
 from outsample.results.merging import Side, matching, merged
 from outsample.results.result import Result, records
@@ -35,12 +35,12 @@ class Comparison:
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("Runs")
-        yield Terms([(_name(run), words.what_was_read(run.about.data)) for run in self.runs])
+        yield Terms([(_name(run), words.what_was_run_on(run.about)) for run in self.runs])
         for board in self.boards:
             scores = Scores(board)
-            yield from tables.estimates(scores)
             if len(scores.ranking) > 1:
-                yield Answer(answer(scores, board.comparisons, board.findings))
+                yield from first_screen(board, scores)
+            yield from tables.estimates(scores)
             if len(board.comparisons):  # a test set ranks nothing, but its models are paired
                 yield from tables.differences(scores, board.comparisons, [scores.metric])
                 yield Remark(words.PAIRING)

@@ -1,14 +1,17 @@
 """Charts of the estimates: their intervals, spread, differences, and how they settle."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
-from outsample.core.text import shortened
+from outsample.estimates.measurements import own_rows
 from outsample.report import tables, words
 from outsample.report.chart import (
     GREY,
     GRID,
+    Axis,
     Box,
     Chart,
     Dots,
@@ -24,6 +27,8 @@ from outsample.results.result import Result
 from outsample.splits.methods import BOOTSTRAP_RULES
 
 _ROW_HEIGHT = 24
+_PERIODS_DRAWN = 500
+_DATES_NAMED = 7
 
 
 def estimates(result: Result, scores: Scores) -> Iterator[Chart]:
@@ -65,7 +70,7 @@ def differences(result: Result, scores: Scores) -> Iterator[Chart]:
                 ranges[pair.model, pair.method] = -pair.difference, -pair.high, -pair.low
         if ranges:
             zero = Line.segments(0, -0.5, 0, len(ranges) - 0.5, GREY, dashed=True)
-            axis_title = f"{shortened(reference, 24)} minus the model named"
+            axis_title = f"{scores.labels[reference]} minus the model named"
             marks = [zero, *_ranges(scores, ranges)]
             yield _by_row(
                 scores, f"{metric} ({words.direction(metric)})", axis_title, ranges, marks, 0
@@ -77,7 +82,9 @@ def settling(result: Result, scores: Scores) -> Iterator[Chart]:
     for method in (name for name, each in result.about.methods.items() if each.repeats > 2):
         own = splits[splits["method"] == method]
         by_repeat = own.groupby(["repeat", "model"], observed=True)["value"].mean().unstack()
-        running = by_repeat.expanding().mean().dropna(axis="columns", how="all")
+        # A line ends with its model's last repeat.
+        running = by_repeat.expanding().mean().where(by_repeat.bfill().notna())
+        running = running.dropna(axis="columns", how="all")
         running = running.iloc[thinned(len(running), 200)]
         # The baseline is far off and barely moves, and would flatten the other lines.
         shown = [m for m in scores.contenders if m in running]
@@ -90,6 +97,44 @@ def settling(result: Result, scores: Scores) -> Iterator[Chart]:
                 [Line(x, running[model].to_numpy(), legend[model], 2) for model in reversed(shown)],
                 legend,
             )
+
+
+def periods(result: Result, scores: Scores) -> Iterator[Chart]:
+    """Each test period's score. Runs that 0.1.0 stored have no dates."""
+    if "test_start" not in result.splits or result.about.methods[scores.method].splits < 2:
+        return
+    shown = list(dict.fromkeys(filter(None, [*scores.contenders, scores.baseline])))
+    splits = result.splits[result.splits["metric"] == scores.metric]
+    own = {
+        model: own_rows(splits, model, scores.method).sort_values("test_start") for model in shown
+    }
+    values = {model: own[model]["value"].to_numpy(float) for model in shown}
+    if not any(np.isfinite(each).any() for each in values.values()):
+        return
+    starts, marks = _moments(own[shown[0]]["test_start"]), list[Mark]()
+    for model in reversed(shown):
+        drawn, colour = thinned(len(values[model]), _PERIODS_DRAWN), scores.colours[model]
+        x, y = drawn.astype(float), values[model][drawn]
+        marks += [Line(x, y, colour, 2), Dots(x, y, colour, 3 if len(x) < 50 else 1.5)]
+    ticks = {
+        float(i): starts[i] for i in range(0, len(starts), math.ceil(len(starts) / _DATES_NAMED))
+    }
+    yield Chart(
+        f"{scores.metric} by period, under {scores.method}",
+        Axis("start of the test period", -0.5, len(starts) - 0.5, ticks),
+        number_axis(words.direction(scores.metric), *values.values()),
+        marks,
+        {model: scores.colours[model] for model in shown},
+        wide=True,
+    )
+
+
+def _moments(times: pd.Series) -> list[str]:
+    """Dates, with the time of day only where it takes that to tell them apart."""
+    if not pd.api.types.is_datetime64_any_dtype(times):
+        return [f"{time:.12g}" for time in times]
+    days = times.dt.strftime("%Y-%m-%d")
+    return list(days if days.is_unique else times.dt.strftime("%Y-%m-%d %H:%M"))
 
 
 def rules(result: Result, scores: Scores) -> Iterator[Chart]:
@@ -132,7 +177,7 @@ def _by_row(
 ) -> Chart:
     """A chart with a row for each model and method. Its x axis spans `values` and `in_view`."""
     if len(scores.about.methods) == 1:
-        names = [model for model, _ in values]
+        names = [scores.labels[model] for model, _ in values]
     elif len(scores.models) == 1:
         names = [method for _, method in values]
     else:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from outsample.core.text import printable
-from outsample.report.chart import GRID, Box, Chart, Dots, Line, Mark, short_name
+from outsample.report.chart import GRID, Box, Chart, Dots, Line, Mark, labels
 
 _PIXELS_PER_INCH = 90
 _FONT_SIZE = 9.5  # points
@@ -45,7 +45,7 @@ def _chart(chart: Chart, axes: Axes) -> None:
         dots = [Line2D([], [], color=each, marker="o", ls="") for each in chart.legend.values()]
         legend = axes.legend(
             dots,
-            list(map(short_name, chart.legend)),
+            labels(chart.legend),
             loc="upper left",
             bbox_to_anchor=(0, -38 / chart.height),
             ncols=6 if chart.wide else 3,

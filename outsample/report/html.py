@@ -7,17 +7,17 @@ from importlib.resources import files
 
 from outsample.core.text import printable
 from outsample.report.blocks import (
+    Alert,
     Answer,
     Block,
-    Cell,
     Heading,
-    Number,
     Paragraph,
     Remark,
     Table,
     Terms,
 )
 from outsample.report.chart import Chart
+from outsample.report.html_table import html_table
 from outsample.report.svg import svg
 
 _LONG_TABLE = 12  # rows; a longer table starts folded in the report
@@ -64,7 +64,9 @@ def _style() -> str:
 
 def _folded(part: Part) -> str:
     if isinstance(part, Table) and len(part.rows) > _LONG_TABLE:
-        return f"<details><summary>Show {len(part.rows):,} rows</summary>{_part(part)}</details>"
+        # Not <details>, which a style sheet cannot open for printing in every browser.
+        switch = f'<label class="fold"><input type="checkbox"> Show {len(part.rows):,} rows</label>'
+        return switch + _part(part)
     return _part(part)
 
 
@@ -76,6 +78,8 @@ def _part(part: Part) -> str:
             return _tag("p", text)
         case Remark(text):
             return _tag("p", text, "remark")
+        case Alert(level, title, text):
+            return f'<div class="alert-{level}">{_tag("strong", title)} {_tag("span", text)}</div>'
         case Answer(sentences):
             return f'<div class="answer">{"".join(_tag("p", each) for each in sentences)}</div>'
         case Code(text):
@@ -85,18 +89,17 @@ def _part(part: Part) -> str:
                 f"<dl>{''.join(_tag('dt', term) + _tag('dd', text) for term, text in items)}</dl>"
             )
         case Charts(charts):
-            return f'<div class="charts">{"".join(map(svg, charts))}</div>'
-        case Table(header, rows):
-            lines = ["".join(_tag("th", name) for name in header)]
-            lines += ["".join(map(_cell, row)) for row in rows]
-            return f'<div class="table"><table><tr>{"</tr><tr>".join(lines)}</tr></table></div>'
+            return f'<div class="charts">{"".join(map(_chart, charts))}</div>'
+        case Table():
+            return html_table(part)
 
 
-def _cell(cell: Cell) -> str:
-    if not isinstance(cell, Number):
-        return _tag("td", cell)
-    remarks = _tag("span", str(cell).removeprefix(cell.text), "remark") if cell.remarks else ""
-    return f'<td class="number">{escape(cell.text)}{remarks}</td>'
+def _chart(chart: Chart) -> str:
+    """Shrunk to a phone's width, a wide chart could not be read. There it scrolls instead."""
+    if not chart.wide:
+        return svg(chart)
+    cue = _tag("p", "Scroll sideways to see the whole chart →", "remark cue")
+    return f'<div class="wide-chart">{cue}<div>{svg(chart)}</div></div>'
 
 
 def _tag(name: str, text: str, css_class: str = "") -> str:

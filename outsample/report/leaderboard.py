@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from outsample.report import tables, words
-from outsample.report.answer import answer
-from outsample.report.blocks import Answer, Block, Paragraph
+from outsample.report.answer import first_screen
+from outsample.report.blocks import Block, Paragraph
 from outsample.report.scores import Scores
 from outsample.results.result import Result
 
@@ -18,9 +18,9 @@ def leaderboard_blocks(result: Result) -> list[Block]:
     splits = result.splits if one_model else result.splits[result.splits["method"] == scores.method]
     spread = replace(result, splits=splits[splits["metric"] == scores.metric]).spread
     return [
-        Paragraph(words.what_was_read(result.about.data)),
+        *first_screen(result, scores),
+        Paragraph(words.what_was_run_on(result.about)),
         *tables.estimates(scores),
-        Answer(answer(scores, result.comparisons, result.findings)),
         *tables.against_reference(scores, result.comparisons),
         *tables.bootstrap_rules(scores, metrics),
         *tables.spread(scores, spread),

@@ -2,10 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from textwrap import indent
 
 from outsample.core.text import printable
-from outsample.report.blocks import Answer, Block, Cell, Heading, Paragraph, Remark, Table, Terms
+from outsample.report.blocks import (
+    Alert,
+    Answer,
+    Block,
+    Cell,
+    Heading,
+    Paragraph,
+    Remark,
+    Table,
+    Terms,
+)
 from outsample.report.leaderboard import leaderboard_blocks
+from outsample.report.terminal import plain_text
 from outsample.results.result import Result
 
 # Markup, and what renderers turn into links, emoji or lists. An underscore inside a word is safe.
@@ -13,18 +25,27 @@ _MARKUP = re.compile(
     r"[\\`*\[\]<>&|$~#@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+= ]|(?<=\d)[.)](?= )",
     re.IGNORECASE,
 )
+_SIGNS = {"bad": "❌", "caution": "⚠️", "good": "✅"}
+_WIDEST_TABLE = 100
 
 
 def leaderboard(result: Result) -> str:
-    """The answer goes first, since MLflow folds all but the first lines of a description."""
-    blocks = leaderboard_blocks(result)
-    answer = [block for block in blocks if isinstance(block, Answer)]
-    rest = [block for block in blocks if not isinstance(block, Answer)]
-    return markdown([*answer, *rest])
+    return markdown(leaderboard_blocks(result))
 
 
 def markdown(blocks: Iterable[Block]) -> str:
     return "\n\n".join(map(_block, blocks)) + "\n"
+
+
+def description(blocks: Iterable[Block]) -> str:
+    """For MLflow, which leaves no room between a table's cells. Tables are set as fixed text."""
+    parts = [
+        indent(plain_text([block], _WIDEST_TABLE), "    ")
+        if isinstance(block, Table)
+        else _block(block)
+        for block in blocks
+    ]
+    return "\n\n".join(parts) + "\n"
 
 
 def _block(block: Block) -> str:
@@ -33,8 +54,11 @@ def _block(block: Block) -> str:
             return f"**{_escaped(text.strip())}**"
         case Paragraph(text) | Remark(text):
             return _escaped(text)
+        case Alert(level, title, text):
+            return f"{_SIGNS[level]} **{_escaped(title.strip())}**: {_escaped(text)}"
         case Answer(sentences):
-            return " ".join(map(_escaped, sentences))
+            first, *others = sentences
+            return " ".join([f"**{_escaped(first.strip())}**", *map(_escaped, others)])
         case Terms(items):
             return "\n".join(f"- **{_escaped(term)}**: {_escaped(text)}" for term, text in items)
         case Table(header, rows):

@@ -1,12 +1,14 @@
 """The report: what it shows, and in which order. A section with nothing to show is left out."""
 
 from outsample.report import held_out, split_counts, tables, words
-from outsample.report.answer import answer
-from outsample.report.blocks import Answer, Block, Paragraph, Remark, Terms
+from outsample.report.answer import first_screen
+from outsample.report.blocks import Block, Paragraph, Remark, Terms
 from outsample.report.html import Charts, Part, document
+from outsample.report.paper import methods_paragraph
 from outsample.report.plots import plots_for
-from outsample.report.reproduction import reproduction
+from outsample.report.reproduction import reproduction, stamp
 from outsample.report.scores import Scores
+from outsample.results.environment import current_environment
 from outsample.results.result import Result
 
 _SPREAD = "How the values of single splits vary. This is no confidence interval for the estimate."
@@ -28,6 +30,7 @@ _RULES = Terms(
 
 def report_page(result: Result) -> str:
     scores = Scores(result)
+    environment = result.environment or current_environment(result.about)
     metrics, plots = list(result.about.metrics), plots_for(scores)
     other_metrics = [name for name in metrics if name != scores.metric]
 
@@ -40,11 +43,12 @@ def report_page(result: Result) -> str:
 
     sections: dict[str, list[Part]] = {
         "Estimates": [
-            *charts("estimates"),
             *tables.estimates(scores),
+            *charts("estimates"),
             *tables.train_scores(scores, result.splits, metrics),
             *tables.tuning(scores, result.splits),
         ],
+        "Score by period": charts("periods"),
         "Spread over splits": explained(
             Paragraph(_SPREAD), *charts("spread"), *tables.spread(scores, result.spread)
         ),
@@ -72,12 +76,14 @@ def report_page(result: Result) -> str:
         *split_counts.tested_table(result, scores),
     ]
     sections["Findings"] = [b for b in tables.findings(result.findings) if isinstance(b, Terms)]
-    sections["How to reproduce"] = [*reproduction(result)]
+    sections["Methods"] = [Paragraph(methods_paragraph(result, scores, environment.versions))]
+    sections["How to reproduce"] = [*reproduction(result, environment)]
     return document(
         result.about.name,
         [
-            Remark(words.what_was_read(result.about.data)),
-            Answer(answer(scores, result.comparisons, result.findings)),
+            Remark(stamp(result, environment)),
+            *first_screen(result, scores),
+            Remark(words.what_was_run_on(result.about)),
         ],
         {title: parts for title, parts in sections.items() if parts},
     )

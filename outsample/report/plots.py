@@ -15,6 +15,7 @@ def plots_for(scores: Scores) -> dict[str, Plot]:
     """The plots that suit the task. A plot with nothing to show yields no chart."""
     plots: dict[str, Plot] = {
         "estimates": estimate_charts.estimates,
+        "periods": estimate_charts.periods,
         "spread": estimate_charts.spread,
         "differences": estimate_charts.differences,
         "settling": estimate_charts.settling,

@@ -2,24 +2,36 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from datetime import UTC
 from io import StringIO
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from outsample.core.secrets import MASK
-from outsample.core.text import some_of
+from outsample.core.text import short_id, some_of
 from outsample.report.blocks import Heading, Paragraph, Remark, Table, Terms
 from outsample.report.html import Code, Part
+from outsample.results.environment import Environment
 from outsample.results.result import Result
-from outsample.system.provenance import versions
 
 # The gate, schedule and registry are left out, so that checking a figure triggers none of them.
-_KEYS = ("name", "data", "models", "methods", "metrics", "train_scores", "seed")
+_KEYS = ("name", "data", "models", "methods", "metrics", "reference", "train_scores", "seed")
 _FEATURES_LISTED = 200
 
 
-def reproduction(result: Result) -> Iterator[Part]:
+def stamp(result: Result, environment: Environment) -> str:
+    """When the result was worked out, and by which code."""
+    parts = [f"{result.date.astimezone(UTC):%Y-%m-%d %H:%M} UTC"]
+    if environment.commit:
+        changes = " with uncommitted changes" if environment.uncommitted else ""
+        parts.append(f"git commit {environment.commit[:12]}{changes}")
+    if result.run_id:
+        parts.append(f"run {short_id(result.run_id)}")
+    return ", ".join(parts)
+
+
+def reproduction(result: Result, environment: Environment) -> Iterator[Part]:
     about = result.about
     data = about.config.get("data", {})
     if data.get("path") or data.get("query"):
@@ -41,9 +53,13 @@ def reproduction(result: Result) -> Iterator[Part]:
     rows = [["data", result.digest]]
     rows += [[f"splits of {name}", each.fingerprint] for name, each in about.methods.items()]
     yield Table(["of", "fingerprint"], rows)
-    if result.run_id:
-        yield Remark(f"MLflow run {result.run_id}")
-    yield Remark(", ".join(f"{name} {version}" for name, version in versions().items()))
+    yield Heading("Code")
+    versions = sorted(environment.versions.items())
+    code = {
+        "Git commit": environment.commit or "none on record",
+        "Versions": ", ".join(f"{name} {version}" for name, version in versions),
+    }
+    yield Terms([*code.items(), *([("MLflow run", result.run_id)] if result.run_id else [])])
 
 
 def _yaml(config: Mapping[str, Any]) -> str:

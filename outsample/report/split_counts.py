@@ -93,11 +93,14 @@ def _times_tested(result: Result, scores: Scores) -> Iterator[tuple[str, pd.Seri
 
 
 def _most_complete_models(scores: Scores) -> Iterator[tuple[str, str]]:
-    """For each resampling method, the model with the fewest failed fits, and that method.
+    """For each resampling method, the model that predicted the most splits, and that method.
 
-    All models share the splits, so that model's predictions describe the most splits.
+    All models share the splits, so that model's predictions describe them best.
     """
     for method, summary in scores.about.methods.items():
         if summary.kind not in ("apparent", "test"):
-            failed = {m: scores.headline[m, method, scores.metric].failed for m in scores.models}
-            yield min(failed, key=failed.__getitem__), method
+            predicted = {
+                m: scores.splits_run(m, method) - scores.headline[m, method, scores.metric].failed
+                for m in scores.models
+            }
+            yield max(predicted, key=predicted.__getitem__), method

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from outsample.core.arrays import Floats
 from outsample.core.text import printable, shortened
-from outsample.report.chart import GREY, GRID, INK, Box, Chart, Dots, Line, Mark, short_name
+from outsample.report.chart import GREY, GRID, INK, Box, Chart, Dots, Line, Mark, labels
 
 _LETTER_WIDTH, _LINE_HEIGHT = 6.7, 17  # pixels
 
@@ -76,13 +76,13 @@ def _axes(chart: Chart, area: _PlotArea) -> Iterator[str]:
 def _legend(chart: Chart, area: _PlotArea) -> Iterator[tuple[int, str]]:
     """Each entry's line number in the legend, and its SVG."""
     line, x = 0, area.left
-    for name, colour in chart.legend.items():
-        width = cell_len(short_name(name)) * _LETTER_WIDTH + 26
+    for name, colour in zip(labels(chart.legend), chart.legend.values(), strict=True):
+        width = cell_len(name) * _LETTER_WIDTH + 26
         if x + width > chart.width and x > area.left:
             line, x = line + 1, area.left
         y = area.bottom + 50 + line * _LINE_HEIGHT
         dot = f'<circle cx="{x + 5:.1f}" cy="{y}" r="5" fill="{colour}"/>'
-        yield line, dot + _text(x + 14, y, short_name(name), "start")
+        yield line, dot + _text(x + 14, y, name, "start")
         x += width
 
 

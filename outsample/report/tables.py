@@ -10,6 +10,8 @@ from outsample.core.text import count, listed, p_value
 from outsample.estimates.measurements import own_rows
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table, Terms
+from outsample.report.meanings import meaning
+from outsample.report.pooling import pooling_notes
 from outsample.report.scores import Scores, interval_text
 from outsample.splits.methods import BOOTSTRAP_RULES
 
@@ -24,18 +26,25 @@ def estimates(scores: Scores) -> Iterator[Block]:
     def line(name: str, model: str, method: str) -> list[Cell]:
         return [name, *(scores.figure(scores.headline[model, method, m]) for m in about.metrics)]
 
+    def title(method: str) -> str:
+        return words.method_title(method, about.methods[method], scores.repeats_run(method))
+
     if len(about.models) == 1 and len(about.methods) > 1:
         (model,) = about.models
         yield Heading(f"{model}, by method")
         rows = [line(method, model, method) for method in about.methods]
         yield Table(["method", *about.metrics], rows)
-        yield from (Remark(words.method_title(*each)) for each in about.methods.items())
+        yield from (Remark(title(method)) for method in about.methods)
     else:
-        for method, summary in about.methods.items():
-            yield Heading(words.method_title(method, summary))
+        for method in about.methods:
+            yield Heading(title(method))
             rows = [line(model, model, method) for model in scores.models_under(method)]
             yield Table(["model", *about.metrics], rows)
-    yield from map(Remark, [*words.key(scores), *words.notes(scores)])
+    # The metric that ranks is explained beside the answer, where it first appears.
+    meanings = [meaning(name, about.data) for name in about.metrics if name != scores.metric]
+    yield from map(
+        Remark, [*words.key(scores), *meanings, *words.notes(scores), *pooling_notes(scores)]
+    )
 
 
 def differences(

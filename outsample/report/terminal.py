@@ -7,8 +7,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from outsample.core.text import printable, shortened
+from outsample.core.text import printable, short_names
 from outsample.report.blocks import (
+    Alert,
     Answer,
     Block,
     Cell,
@@ -24,6 +25,8 @@ from outsample.results.result import Result
 
 _WIDEST = 100
 _GAP = "  "
+# The signs are for a log, which has no colours.
+_ALERTS = {"bad": ("!! ", "bold red"), "caution": ("! ", "yellow"), "good": ("", "green")}
 _Column = list[list[Text]]  # each cell's lines, the header's first
 
 
@@ -65,6 +68,9 @@ def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Te
                 yield from wrapped(_text(text))
             case Remark(text):
                 yield from wrapped(_text(text, "dim"))
+            case Alert(level, title, text):
+                sign, style = _ALERTS[level]
+                yield from wrapped(_text(sign + title, style) + _text(f": {text}"), _GAP)
             case Answer(sentences):
                 for index, sentence in enumerate(sentences):
                     yield from wrapped(_text(sentence, "bold" if index == 0 else ""), _GAP)
@@ -99,9 +105,11 @@ def _table(table: Table, width: int) -> Iterator[Text]:
 
 
 def _column(cells: Sequence[Cell], longest: int, stacked: bool) -> _Column:
+    names = short_names((cell for cell in cells if isinstance(cell, str)), longest)
+
     def lines(cell: Cell, style: str) -> list[Text]:
         if not isinstance(cell, Number):
-            return [_text(shortened(printable(cell), longest), style)]
+            return [_text(names[cell], style)]
         if stacked:
             return [_text(cell.text), *(_text(remark, "dim") for remark in cell.remarks)]
         return [_text(cell.text) + _text(str(cell).removeprefix(cell.text), "dim")]

@@ -1,13 +1,14 @@
 """The sentences: what was read, what each method did, and how to read the tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from outsample.core.text import count, listed
 from outsample.metrics.catalog import metric_named
-from outsample.report.scores import Scores
-from outsample.results.metadata import DataSummary
+from outsample.report.scores import Scores, is_auto
+from outsample.results.metadata import DataSummary, RunMetadata
 from outsample.splits.summary import MethodSummary
 
 PAIRING = (
@@ -16,12 +17,24 @@ PAIRING = (
 )
 
 
-def what_was_read(data: DataSummary) -> str:
+def has_test_file(about: RunMetadata) -> bool:
+    return isinstance(about.config.get("data", {}).get("test"), str)
+
+
+def what_was_run_on(about: RunMetadata) -> str:
+    return what_was_read(about.data, has_test_file(about))
+
+
+def what_was_read(data: DataSummary, test_file: bool = False) -> str:
     size = [count(data.rows, "row"), count(len(data.features), "feature")]
     if data.groups is not None:
         by = f" by {data.group}" if data.group else " kept together"
         size.append(count(data.groups, "group") + by)
-    if data.test_rows:
+    if test_file:
+        size[0] = (
+            f"{count(data.rows - data.test_rows, 'row')} (and {data.test_rows:,} in the test file)"
+        )
+    elif data.test_rows:
         size[0] += f" ({data.test_rows:,} set aside as the test set)"
     task = f"Regression on {data.target}"
     if data.classes:
@@ -37,25 +50,27 @@ def what_was_read(data: DataSummary) -> str:
     return text
 
 
-def method_title(name: str, method: MethodSummary) -> str:
-    return f"{name}: {what_it_does(method)}"
+def method_title(name: str, method: MethodSummary, repeats: Sequence[int] = ()) -> str:
+    return f"{name}: {what_it_does(method, repeats)}"
 
 
-def what_it_does(method: MethodSummary) -> str:
-    splits = method.splits
+def what_it_does(method: MethodSummary, repeats: Sequence[int], in_full: bool = False) -> str:
+    """`repeats` are those that each model ran under `repeats: auto`; none before the run."""
+    splits, times = method.splits, _how_many(method, repeats)
     match method.kind:
         case "kfold":
-            text = count(method.params["folds"], "fold")
+            folds = method.params["folds"]
+            text = f"{folds:,}-fold cross-validation" if in_full else count(folds, "fold")
             if method.repeats > 1:
-                text += f", repeated {method.repeats:,} times"
+                text += f", repeated {times} times"
         case "holdout":
             text = "one random split"
         case "subsample":
-            text = count(splits, "random split")
+            text = f"{times} random splits" if splits > 1 else "1 random split"
         case "loo":
             text = f"leave-one-out, {count(splits, 'split')}"
         case "bootstrap":
-            text = count(splits, "bootstrap round")
+            text = f"{times} bootstrap rounds" if splits > 1 else "1 bootstrap round"
         case "rolling":
             text = f"{count(splits, 'split')} forward in time"
         case "apparent":
@@ -64,7 +79,16 @@ def what_it_does(method: MethodSummary) -> str:
             text = "the rows set aside, scored once"
         case _:
             text = count(splits, "given split")
+    if in_full and is_auto(method) and method.repeats > 1:
+        text += " (for each model, until the luck of the split no longer mattered, up to a limit)"
     return text + (", stratified" if method.params.get("stratify") else "")
+
+
+def _how_many(method: MethodSummary, repeats: Sequence[int]) -> str:
+    if not repeats:
+        return f"up to {method.repeats:,}" if is_auto(method) else f"{method.repeats:,}"
+    fewest, most = min(repeats), max(repeats)
+    return f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
 
 
 def direction(metric: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from outsample.core.finding import LEAKS
 from outsample.estimates.comparisons import compare_models
 from outsample.estimates.nadeau_bengio import BY_SPLIT
 from outsample.estimates.selection import SELECTED, with_selected
@@ -73,11 +74,12 @@ def merged(sides: Sequence[Side]) -> Result | None:
     estimates = tables["estimates"]
     tables["estimates"] = _by_one_rule(estimates[estimates["rule"] != SELECTED])
     run = measurements_of(about, *tables.values())
+    findings = pd.concat([side.result.findings for side in sides]).drop_duplicates()
     return Result(
         about,
         **tables | {"estimates": with_selected(run)},
         comparisons=compare_models(run),
-        findings=pd.concat([side.result.findings for side in sides]).drop_duplicates(),
+        findings=findings[findings["code"].isin(LEAKS)],  # the others know models by old names
         digest=first.result.digest,
     )
 

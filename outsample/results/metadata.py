@@ -1,12 +1,17 @@
 """What was run, as plain values that can be stored beside the results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from outsample.config.describing import describe, describe_config, plain
+from outsample.data.dataset import Dataset
 from outsample.fitting.plan import MethodPlan, Plan
+from outsample.models.model import Model
+from outsample.results.libraries import libraries_of
 from outsample.splits.summary import MethodSummary
 
 
@@ -24,6 +29,7 @@ class DataSummary:
     group: str | None
     ordered: bool  # whether training rows precede test rows in time
     group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
+    missing: dict[str, int] | None = None  # cells, for each feature with any; None if not recorded
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,9 @@ class ModelSummary:
     threshold: float | None
     preprocess: bool
     stable: bool = False  # whether it is known to move little with its training rows
+    falls_back: bool = False  # whether it is preprocessed if it refuses the columns as they are
+    penalty: dict[str, Any] = field(default_factory=dict)  # a built-in kind's, defaults included
+    libraries: dict[str, str] = field(default_factory=dict)  # versions, but not scikit-learn's
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,7 @@ def describe_plan(plan: Plan) -> RunMetadata:
         group=whole.group,
         ordered=whole.time is not None,
         group_inferred=whole.group_inferred,
+        missing=_missing_cells(whole),
     )
     models = {
         name: ModelSummary(
@@ -75,6 +85,9 @@ def describe_plan(plan: Plan) -> RunMetadata:
             model.config.threshold,
             model.preprocess,
             model.stable,
+            any(feed.encoding == "one_hot" for feed in model.feeds[1:]),
+            _penalty(model),
+            libraries_of(model),
         )
         for name, model in plan.models.items()
     }
@@ -88,6 +101,28 @@ def describe_plan(plan: Plan) -> RunMetadata:
         methods[plan.test.name] = _method(plan.test)
     name = str(config.get("name", "outsample"))
     return RunMetadata(name, data, models, methods, metrics, plan.settings.seed, config)
+
+
+def _missing_cells(dataset: Dataset) -> dict[str, int]:
+    X = dataset.X
+    if isinstance(X, pd.DataFrame):
+        cells = len(X) - X.count().to_numpy()
+    elif sparse.issparse(X):
+        cells = np.bincount(X.indices[pd.isna(X.data)])
+    else:
+        gaps = pd.isna(X).reshape(len(X), X.shape[1] if X.ndim > 1 else 1, -1)
+        cells = gaps.sum(axis=(0, 2)) if gaps.any() else []
+    names = dataset.features if np.any(cells) else []
+    return {names[column]: int(cells[column]) for column in np.flatnonzero(cells)}
+
+
+def _penalty(model: Model) -> dict[str, Any]:
+    """An estimator's repr leaves out defaults, and a penalty that is one still has to be told."""
+    if not model.built_in:
+        return {}
+    settings = vars(getattr(model.estimator, "regressor", model.estimator))
+    names = ["C", "alpha", "l1_ratio", *({"penalty"} & set(model.config.params))]
+    return {name: plain(settings[name]) for name in names if name in settings}
 
 
 def _method(method: MethodPlan) -> MethodSummary:

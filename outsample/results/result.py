@@ -1,6 +1,7 @@
 """The Result: tidy tables, of which terminal, JSON, MLflow and report are views."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from outsample.estimates.measurements import Measurements
+from outsample.estimates.measurements import Measurements, own_rows
 from outsample.estimates.ranking import ranked_models
 from outsample.fitting.accumulator import too_many_failed
 from outsample.fitting.driver import FitCounts
+from outsample.results.environment import Environment
 from outsample.results.metadata import RunMetadata
 from outsample.results.verdict import Verdict
 
@@ -37,6 +39,8 @@ class Result:
     fits: FitCounts | None = None  # None once it is read back from a store
     gate: Verdict | None = None
     registered: str | None = None  # the new version, as models:/NAME/VERSION
+    date: datetime = field(default_factory=lambda: datetime.now(UTC))  # when it was worked out
+    environment: Environment | None = None  # recorded when it is stored
 
     @cached_property
     def measurements(self) -> Measurements:
@@ -67,9 +71,16 @@ class Result:
         """Whether so many of some model's fits raised that it has no estimate."""
         failed = self.estimates[self.estimates["failed"] > 0]
         return any(
-            too_many_failed(count, self.about.methods[method].splits)
-            for method, count in zip(failed["method"], failed["failed"], strict=True)
+            too_many_failed(row.failed, self.splits_run(row.model, row.method))
+            for row in failed.drop_duplicates(["model", "method"]).itertuples()
         )
+
+    def splits_run(self, model: str, method: str) -> int:
+        """Under `repeats: auto`, a model may have run fewer than the method's `splits`."""
+        return int(own_rows(self.splits, model, method)["split"].nunique())
+
+    def repeats_run(self, model: str, method: str) -> int:
+        return int(own_rows(self.splits, model, method)["repeat"].nunique())
 
     @property
     def spread(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ class Verdict:
     outcome: Outcome  # "not checked" if no check failed, but one could not be made
     reason: str
     model: str | None
-    method: str
+    method: str | None  # None only for a run that 0.1.0 stored
 
     @property
     def passed(self) -> bool | None:

@@ -21,7 +21,7 @@ _MAX_REPLAY_LINES = 200_000
 
 
 def parent_params(about: RunMetadata) -> dict[str, str]:
-    data = asdict(about.data) | {"features": len(about.data.features)}
+    data = asdict(about.data) | {"features": len(about.data.features), "missing": None}
     return _flat(
         {
             "data": {name: value for name, value in data.items() if value not in (None, [])},

@@ -5,8 +5,13 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score
 
+from outsample.core.text import short_names
+from outsample.metrics.catalog import METRICS
 from outsample.report.leaderboard import leaderboard_blocks
+from outsample.report.meanings import MEANINGS
+from outsample.report.plots import charts_named
 from outsample.report.terminal import plain_text, show
 from tests import sample_results as results
 from tests.sample_results import HOSTILE, evaluate
@@ -138,6 +143,38 @@ def test_train_scores_and_tuning_appear_only_when_asked_for():
     train = result.splits.query("metric == 'accuracy'")["train_value"].mean()
     assert f"train held out gap accuracy {train:.3f}" in prose(result)
     assert not re.search("training and|tuning", prose(evaluate("tree")))
+
+
+def test_each_metric_is_explained_once():
+    assert set(MEANINGS) == set(METRICS)
+    result = results.two_classes()
+    assert [prose(result).count(f" {name} is the ") for name in result.about.metrics] == [1] * 4
+
+
+def test_a_pooled_figure_far_from_the_mean_of_splits_is_explained():
+    result = results.in_time()
+    own = result.predictions.query("model == 'ridge'")
+    pooled = r2_score(own["actual"], own["predicted"])
+    mean = np.mean([r2_score(g["actual"], g["predicted"]) for _, g in own.groupby("split")])
+    assert f"r2 of ridge is {pooled:.3f} over all held-out rows, but {mean:.3f} as" in prose(result)
+    assert "mae of ridge is" not in prose(result)
+
+
+def test_models_with_fewer_repeats_than_others_lack_no_splits():
+    result = results.unequal_repeats()
+    assert "5 folds, repeated 2 to 3 times" in prose(result)
+    assert "of 15 splits" not in prose(result)
+
+
+def test_names_that_differ_only_in_the_middle_stay_apart():
+    names = [f"a_model_with_all_the_{age}_features_and_default_settings" for age in ("old", "new")]
+    result = evaluate(dict(zip(names, ["logistic", "tree"], strict=True)))
+    ticks = list(charts_named(result, "estimates")[0].y.ticks.values())
+    rows = repr(result).partition("Per-split spread")[2].splitlines()[2:4]
+    for shown in (ticks, rows):
+        assert ["_old_" in shown[0], "_new_" in shown[1]] == [True, True]
+    alike = [f"{'x' * 30}{a}{'y' * 30}{b}{'z' * 30}" for a in "ab" for b in "ab"]
+    assert len({name for name in short_names(alike, 20).values() if len(name) <= 20}) == 4
 
 
 @pytest.mark.parametrize("colour", [False, True])

@@ -1,10 +1,15 @@
 import re
+import subprocess
 from dataclasses import replace
 from html import escape, unescape
 
+import imblearn
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import RandomUnderSampler
+from sklearn.naive_bayes import GaussianNB
 
 import outsample
 from outsample.api import run_plan
@@ -45,6 +50,7 @@ def test_the_answer_comes_first_and_then_every_section():
         "Rows most often wrong",
         "What the splits held",
         "Findings",
+        "Methods",
         "How to reproduce",
     ]
 
@@ -116,7 +122,27 @@ def test_its_config_gives_the_same_figures_and_sets_nothing_off(tmp_path):
 def test_a_leak_is_named_beside_the_answer():
     leak = pd.DataFrame({"code": ["target_leak"], "column": ["a"], "message": ["a gives y away."]})
     page = replace(results.two_classes(), findings=leak).to_html()
-    assert "may be too good: see target_leak" in page.partition("<h2>")[0]
+    assert "may be too good. a gives y away. See target_leak" in page.partition('"answer"')[0]
+
+
+def test_it_has_its_date_the_commit_and_the_version_of_each_models_library(tmp_path, monkeypatch):
+    def git(*arguments):
+        command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    monkeypatch.chdir(tmp_path)
+    result = evaluate({"a": make_pipeline(RandomUnderSampler(), GaussianNB())}, method="holdout")
+    assert f"{result.date:%Y-%m-%d %H:%M} UTC</p>" in result.to_html()
+    assert f"imblearn {imblearn.__version__}" in sections(result)["How to reproduce"]
+    (tmp_path / "run.yaml").touch()
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Start")
+    commit = git("rev-parse", "HEAD")
+    assert f"UTC, git commit {commit[:12]}</p>" in result.to_html()
+    (tmp_path / "run.yaml").write_text("seed: 1")
+    assert f"{commit[:12]} with uncommitted changes" in result.to_html()
+    assert commit in sections(result)["How to reproduce"]
 
 
 def test_its_size_grows_with_neither_rows_nor_splits_nor_classes():

@@ -103,6 +103,21 @@ def test_residuals_are_actual_minus_predicted():
     assert list(dots.y) == list(held_out["actual"] - held_out["predicted"])
 
 
+def test_a_run_in_time_is_drawn_by_period_with_its_dates():
+    result = results.in_time()
+    (chart,) = charts_named(result, "periods")
+    assert list(chart.x.ticks.values()) == ["2024-02-10", "2024-03-01", "2024-03-21", "2024-04-10"]
+    own = result.predictions.query("model == 'ridge'")
+    errors = (own["actual"] - own["predicted"]).abs().groupby(own["split"]).mean()
+    assert chart.marks[-1].y == pytest.approx(errors.to_numpy())
+    assert "<h2>Score by period" in result.to_html()
+
+
+def test_a_running_mean_stops_at_its_models_last_repeat():
+    (chart,) = charts_named(results.unequal_repeats(), "settling")
+    assert sorted(np.isfinite(line.y).sum() for line in chart.marks) == [2, 3]
+
+
 def test_the_running_mean_ends_at_the_mean():
     result = evaluate("logistic", metrics=["roc_auc"])
     (line,) = (mark for mark in charts_named(result, "settling")[0].marks if type(mark) is Line)
