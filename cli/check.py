@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from outsample.cli.advice import reworded
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
 
@@ -28,5 +29,5 @@ def run(args: Namespace) -> int:
     if args.json:
         print(json.dumps(check_summary(plan), allow_nan=False))
     else:
-        print_blocks(check_blocks(plan))
+        print_blocks(reworded(check_blocks(plan), args))
     return 0

@@ -3,13 +3,14 @@
 import argparse
 import atexit
 import gc
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from io import TextIOWrapper
 
+from outsample.cli.advice import in_users_terms
+from outsample.cli.stdout import outlasting_readers
 from outsample.core.errors import InputError, RunError
 from outsample.core.text import printable
 from outsample.system.interrupts import Interrupted, prompt_exit
@@ -30,26 +31,26 @@ COMMANDS = [
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label it cannot encode is no failure
+    with outlasting_readers():
+        return _run(_parser().parse_args(argv))
+
+
+def _run(args: argparse.Namespace) -> int:
     # Imports make millions of objects and no garbage. Searching them costs a second now, and
     # another at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label it cannot encode is no failure
     try:
         with prompt_exit():
             code: int = args.run(args)
             sys.stdout.flush()
             return code
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. Python would flush again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except InputError as error:
-        return _fail(error, 2)
+        return _fail(in_users_terms(str(error), args), 2)
     except RunError as error:
-        return _fail(error, error.exit_code)
+        return _fail(in_users_terms(str(error), args), error.exit_code)
     except OSError as error:
         return _fail(error, 1)
     except MemoryError:

@@ -28,10 +28,22 @@ class DataConfig(Section):
     duplicates: Literal["auto", "together", "apart"] = "auto"
     test: float | str | None = None
     sheet: str | None = None
+    header: bool | None = None  # true: even if the first row looks like values
+    columns: Several[str] = []
     header_row: int | None = Field(None, ge=1)
     dayfirst: bool | None = None
     separator: Literal[",", ";", "\t", "|", " ", ":", "^", "~"] | None = None
     decimal: Literal[".", ","] | None = None
+
+    @property
+    def has_header(self) -> bool:
+        return not self.columns if self.header is None else self.header
+
+    @field_validator("separator", mode="before")
+    @classmethod
+    def _tab_as_typed(cls, separator: Any) -> Any:
+        """A shell, and YAML outside double quotes, leave the backslash as it is."""
+        return "\t" if separator == r"\t" else separator
 
     @field_validator("test")
     @classmethod

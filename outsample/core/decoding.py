@@ -1,13 +1,12 @@
 """From a file to its text."""
 
-import gzip
 import logging
-import zlib
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from outsample.core.errors import InputError
+from outsample.core.errors import InputError, reading
+from outsample.core.limits import check_bytes
 
 # Tried in this order, unless a byte-order mark names the encoding.
 _UNMARKED = ["utf-8", "windows-1252"]
@@ -18,22 +17,12 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """The text of a plain or gzipped file, with every line ending in a line feed."""
-    too_large = InputError(
-        f"the file is larger than the limit of {max_bytes:,} bytes. Use a smaller one."
-    )
-    try:
-        if path.stat().st_size > max_bytes:
-            raise too_large
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+    """The text of a file, with every line ending in a line feed."""
+    with reading():
+        check_bytes(path.stat().st_size, max_bytes)
+        with path.open("rb") as file:
             content = file.read(max_bytes + 1)
-    except FileNotFoundError:
-        raise InputError("no such file. Check the path.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot be read ({cause}). Check the file, or save it again.") from None
-    if len(content) > max_bytes:
-        raise too_large
+    check_bytes(len(content), max_bytes)  # a pipe has no size beforehand
     decoded = UnicodeDammit(content, user_encodings=_UNMARKED)
     text = decoded.unicode_markup or ""
     # Any other encoding is the library's guess, which would garble labels without a word.

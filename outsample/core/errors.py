@@ -1,5 +1,6 @@
 """Errors that are shown to users as one line."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -24,6 +25,18 @@ def errors_about(source: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn the failure to read or unpack a file into an InputError."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError("no such file. Check the path.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read ({cause}). Check the file, or save it again.") from None
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

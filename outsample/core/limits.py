@@ -1,5 +1,7 @@
 """The documented limits on the size of a table, a config and a run."""
 
+from outsample.core.errors import InputError
+
 MAX_FITS = 5_000_000
 
 # Held-out predictions (rows x classes) kept for one model and method. Further ones are scored and
@@ -26,3 +28,10 @@ MAX_CANDIDATES = 10_000
 # One-hot encoding keeps a column's most frequent levels, and fewer of them on a very long table.
 MAX_LEVELS = 1_000
 MAX_ONE_HOT_CELLS = 50_000_000
+
+
+def check_bytes(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise InputError(
+            f"its contents are larger than the limit of {max_bytes:,} bytes. Use a smaller file."
+        )

@@ -2,74 +2,69 @@
 
 import csv
 import re
-from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import duckdb
-
+from outsample.config.data import DataConfig
 from outsample.core.decoding import read_text
 from outsample.core.errors import InputError
 from outsample.core.limits import MAX_TABLE_BYTES
-from outsample.data.grid import TOP_ROWS, Row, grid_table, holds
+from outsample.data.aligned import aligned_rows
+from outsample.data.grid import TOP_ROWS, RaggedError, Row, grid_table
+from outsample.data.separator import NO_TABLE, find_separator
 from outsample.data.table import RawTable, as_written, check_size
 
 _LINE = re.compile(r".*\n|.+")
-# Quoted text has no say in the separator, nor has a comma that may be a decimal mark.
-_NO_SAY = re.compile(r'"[^"]*"?|(?<=\d),(?=\d)')
-_SNIFFED_CHARACTERS = 100_000
-_SNIFF = """
-    SELECT Delimiter
-    FROM sniff_csv(?, all_varchar = true, null_padding = true, ignore_errors = true)
-"""
-_NO_TABLE = (
-    "no commas, semicolons, tabs or bars part this file into columns. "
-    "Export it as CSV, or set data.separator."
-)
 
 
-def read_delimited(
-    path: Path, target: str, header_row: int | None, separator: str | None
-) -> RawTable:
+def read_delimited(path: Path, data: DataConfig) -> RawTable:
     text = read_text(path, MAX_TABLE_BYTES)
-    separator = separator or _sniff_separator(text, target, header_row)
+    top = list(islice(_lines(text, data.header_row or 1), TOP_ROWS))
+    separator = data.separator or find_separator(top, data.target if data.has_header else None)
+    table = _spaced(text, data) if separator == " " else _separated(text, separator, data)
+    if len(table.columns) == 1:
+        raise InputError(NO_TABLE)
+    return replace(table, separator=separator)
+
+
+def _separated(text: str, separator: str, data: DataConfig) -> RawTable:
     lines = text.count("\n") or 1
     check_size(lines, text.count(separator) // lines + 1)
     # The csv module allows spaces before a quoted cell, but not after it.
     text = re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', text)
-    table = grid_table(_rows(text, separator), target, header_row)
-    if len(table.columns) == 1:
-        raise InputError(_NO_TABLE)
+    table = grid_table(_rows(text, separator), data)
+    if data.columns or not data.has_header:
+        return table
     # Other readers keep the spaces in front of a name.
-    from_header = (line[0] for line in islice(_LINE.finditer(text), table.header_line - 1, None))
-    header = next(csv.reader(from_header, delimiter=separator))
-    return replace(table, separator=separator, written=as_written(header))
+    header = next(csv.reader(_lines(text, table.header_line), delimiter=separator))
+    return replace(table, written=as_written(header))
 
 
-def _sniff_separator(text: str, target: str, header_row: int | None) -> str:
-    start = (header_row or 1) - 1
-    top = [line[0] for line in islice(_LINE.finditer(text), start, start + TOP_ROWS)]
-    # A line that names the target is the best witness, since data may hold any separator as text.
-    top = [line for line in top if holds(re.split(r'[,;|\t"]', line), target)] or top
-    # Sniffing is slow, and a few lines of a wide table tell as much as many.
-    top = top[: bisect(list(accumulate(map(len, top))), _SNIFFED_CHARACTERS) + 4]
-    # DuckDB is given a copy: it reads only UTF-8, and takes brackets in a path for a pattern.
-    with TemporaryDirectory() as folder, duckdb.connect() as database:
-        sample = Path(folder, "sample.csv")
-        sample.write_text(_NO_SAY.sub("x", "".join(top)), encoding="utf-8", newline="")
-        try:
-            return str(database.execute(_SNIFF, [str(sample)]).fetchall()[0][0])
-        except duckdb.Error:
-            raise InputError(_NO_TABLE) from None
+def _spaced(text: str, data: DataConfig) -> RawTable:
+    """Any run of spaces and tabs parts two cells. Rows of unequal length are read by position."""
+    words = re.sub(r'("[^"]*")|\t', lambda found: found[1] or " ", text) if "\t" in text else text
+    if "  " in words or next(_lines(words), "").endswith(" \n"):
+        # Padding at the end of a line is no cell, so it cannot hide that one is lacking.
+        words = "\n".join(line.rstrip(" ") for line in words.split("\n"))
+    try:
+        return grid_table(_rows(words, " "), data)
+    except RaggedError as error:
+        if data.has_header and (aligned := aligned_rows(text, error.header_line)):
+            return grid_table(aligned, data)
+        raise
+
+
+def _lines(text: str, first: int = 1) -> Iterator[str]:
+    return (line[0] for line in islice(_LINE.finditer(text), first - 1, None))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    lines = (line[0] for line in _LINE.finditer(text))
     csv.field_size_limit(MAX_TABLE_BYTES)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    if _has_unnamed_row_labels(text, separator):
+        text = f'""{separator}{text}'
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -79,3 +74,13 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         raise InputError(
             f"line {line} cannot be read ({error}). Close its quotes, and double any inside a cell."
         ) from None
+
+
+def _has_unnamed_row_labels(text: str, separator: str) -> bool:
+    """R's write.table starts each row with a quoted label, for which the header has no cell."""
+    lines = list(islice(_lines(text), 4))
+    if len(lines) < 2 or not all(line.startswith('"') for line in lines):
+        return False
+    header, *rows = (next(csv.reader([line.strip()], delimiter=separator)) for line in lines)
+    labels = {cells[0] for cells in rows if len(cells) == len(header) + 1 and cells[-1]}
+    return len(header) > 1 and len(labels) == len(rows)

@@ -1,20 +1,19 @@
-"""Rows of text, from a file or a sheet: which is the header, and which are data."""
+"""From rows of text, in a file or a sheet, to columns."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from statistics import median_low
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from outsample.core.arrays import Ints
+from outsample.config.data import DataConfig
 from outsample.core.errors import InputError
 from outsample.core.finding import Finding
-from outsample.data.cells import TEXT, Cells, as_mask, matches, trimmed
-from outsample.data.names import name_key
+from outsample.data.cells import TEXT, as_mask, matches, trimmed
+from outsample.data.header import extent, names_and_start
 from outsample.data.table import RawTable, as_written, check_size, column_names
 
 # A row's line in its file, from 1, and its cells.
@@ -25,29 +24,40 @@ _CELLS_AT_ONCE = 200_000
 _TOTAL = r"(?:grand )?totals?:?|sum:?"
 
 
-def holds(cells: Sequence[str], name: str) -> bool:
-    return name_key(name) in map(name_key, cells)
+class RaggedError(InputError):
+    header_line: int
 
 
-def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> RawTable:
-    """Titles above the header, empty rows, and columns with neither name nor value are skipped."""
-    filled = (row for row in rows if row[0] >= (header_row or 0) and "".join(row[1]).strip())
+def filled_rows(rows: Iterable[Row], first_line: int | None) -> Iterator[Row]:
+    return (row for row in rows if row[0] >= (first_line or 0) and "".join(row[1]).strip())
+
+
+def grid_table(rows: Iterable[Row], data: DataConfig) -> RawTable:
+    """Titles above the header, empty rows, and a last row of totals are skipped."""
+    filled = filled_rows(rows, data.header_row)
     top = list(islice(filled, TOP_ROWS))
     if not top:
         raise InputError(
-            f"data.header_row: there is nothing from line {header_row} on. Give a smaller number."
-            if header_row
+            f"data.header_row: there is nothing from line {data.header_row} on. "
+            "Give a smaller number."
+            if data.header_row
             else "the file is empty. Export the table again."
         )
-    start = 0 if header_row else _find_header([cells for _, cells in top], target)
-    header_line, header = top[start]
+    header, start = names_and_start([cells for _, cells in top], data)
+    header_line = top[max(start - 1, 0)][0]
+    # Widths come before names, since a header that was cut wrongly may seem to repeat one.
+    first = list(_of_one_width(top[start:], header, header_line))
+    body = chain(first, _of_one_width(filled, header, header_line))
+    return replace(_without_total(named_table(header, body)), header_line=header_line)
+
+
+def named_table(header: Sequence[str], rows: Iterator[Row]) -> RawTable:
+    """The rows are as wide as the header. Columns with neither name nor value are skipped."""
     check_size(1, len(header))
     names, width = column_names(header), len(header)
-
-    body = _of_one_width(chain(top[start + 1 :], filled), width, _extent(header))
     lines: list[int] = []
     parts = []
-    while batch := list(islice(body, _CELLS_AT_ONCE // width + 1)):
+    while batch := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
         lines += [line for line, _ in batch]
         check_size(len(lines), width)
         parts.append(pa.array([cells for _, cells in batch], pa.list_(TEXT)).flatten())
@@ -56,45 +66,37 @@ def grid_table(rows: Iterable[Row], target: str, header_row: int | None) -> RawT
     for name, given in zip(names, header, strict=True):
         if not given.strip() and not as_mask(pc.not_equal(trimmed(columns[name]), "")).any():
             del columns[name]
-    table = _without_total(columns, np.array(lines, dtype=np.intp))
-    return replace(table, header_line=header_line, written=as_written(header))
+    return RawTable(columns, np.array(lines, dtype=np.intp), written=as_written(header))
 
 
-def _without_total(columns: dict[str, Cells], lines: Ints) -> RawTable:
+def _without_total(table: RawTable) -> RawTable:
     """A last row that starts with "Total", as no other row does, is no observation."""
+    assert table.lines is not None
+    columns, lines = table.columns, table.lines
     first = next(iter(columns.values()))
     if np.flatnonzero(matches(trimmed(first), _TOTAL)).tolist() != [len(lines) - 1]:
-        return RawTable(columns, lines)
-    return RawTable(
-        {name: cells[:-1] for name, cells in columns.items()},
-        lines[:-1],
+        return table
+    return replace(
+        table,
+        columns={name: cells[:-1] for name, cells in columns.items()},
+        lines=lines[:-1],
         findings=(Finding("total_row", f"Line {lines[-1]} is left out: it is a row of totals."),),
     )
 
 
-def _extent(cells: Sequence[str]) -> int:
-    """The width of a row without its trailing empty cells."""
-    return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
-
-
-def _find_header(top: Sequence[Sequence[str]], target: str) -> int:
-    """The first row that names the target and is as wide as the table, which a title is not."""
-    width = median_low(map(_extent, top[len(top) // 2 :]))
-    wide = [i for i, cells in enumerate(top) if _extent(cells) >= width]
-    uncommented = [i for i in wide if not top[i][0].startswith("# ")]
-    naming = (i for i in chain(uncommented, range(len(top))) if holds(top[i], target))
-    return next(chain(naming, uncommented, wide))
-
-
-def _of_one_width(rows: Iterable[Row], width: int, named: int) -> Iterator[Row]:
+def _of_one_width(rows: Iterable[Row], header: Sequence[str], header_line: int) -> Iterator[Row]:
     """Only empty cells past the last named column may be lacking or spare."""
+    width, named = len(header), extent(header)
     for line, cells in rows:
         if len(cells) == width:
             yield line, cells
-        elif len(cells) >= named and _extent(cells) <= width:
+        elif len(cells) >= named and extent(cells) <= width:
             yield line, (cells + [""] * width)[:width]
         else:
-            raise InputError(
-                f"ragged rows: line {line} has {len(cells)} cells, but the header has {width}. "
-                "Correct the line, or set data.header_row or data.separator if these were misread."
+            error = RaggedError(
+                f"ragged rows: line {line} has {len(cells)} cells, but the table has {width} "
+                "columns. Correct the line, or set data.header_row or data.separator if these "
+                "were misread."
             )
+            error.header_line = header_line
+            raise error

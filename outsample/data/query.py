@@ -30,9 +30,12 @@ def read_query(query: str, url_env: str) -> RawTable:
     try:
         engine = sa.create_engine(url, poolclass=sa.NullPool)
     except (sa.exc.SQLAlchemyError, ImportError, ValueError) as error:
+        install = "its driver"
+        if backend == "postgresql":
+            install = 'outsample with its "postgres" extra'
         raise InputError(
             f"data.url_env: no driver can open the URL in {url_env} ({_cause(error, url)}). "
-            "Correct the URL, or install its driver."
+            f"Correct the URL, or install {install}."
         ) from None
     try:
         connection = engine.connect()

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from outsample.config.data import DataConfig
-from outsample.core.errors import InputError, one_line, suggest
+from outsample.core.errors import InputError, suggest
 from outsample.core.paths import typed_path
-from outsample.data.table import RawTable, check_size, frame_table
+from outsample.data.archives import unpacked
+from outsample.data.formats import Format, format_of
+from outsample.data.table import RawTable, frame_table
 
 SKLEARN = "sklearn:"
 SKLEARN_TABLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
@@ -40,43 +41,42 @@ def read_file(name: str, data: DataConfig, folder: Path) -> RawTable:
     path = folder / typed_path(name)
     if not path.exists():
         raise InputError(f"no such file: {path}. Check the path.")
-    suffix = path.suffix.lower()
-    if path.is_dir() or suffix in (".parquet", ".pq"):
-        return _with_rows(_read_parquet(path))
-    if suffix in (".xlsx", ".xlsm"):
-        from outsample.data.workbook import read_workbook
+    with unpacked(path) as file:
+        return _with_rows(_read_unpacked(file, data))
 
-        return _with_rows(read_workbook(path, data.target, data.header_row, data.sheet))
-    if suffix in (".xls", ".ods", ".json", ".jsonl", ".zip", ".feather", ".pkl"):
-        raise InputError(f"{suffix} files are not read. Save the table as CSV, xlsx or Parquet.")
-    from outsample.data.delimited import read_delimited
 
-    return _with_rows(read_delimited(path, data.target, data.header_row, data.separator))
+def _read_unpacked(path: Path, data: DataConfig) -> RawTable:
+    match file_format := format_of(path):
+        case Format.TEXT:
+            from outsample.data.delimited import read_delimited
+
+            return read_delimited(path, data)
+        case Format.WORKBOOK:
+            from outsample.data.workbook import read_workbook
+
+            return read_workbook(path, data)
+        case Format.PARQUET | Format.FEATHER:
+            from outsample.data.columnar import read_columnar
+
+            return read_columnar(path, file_format)
+        case Format.JSON_LINES:
+            from outsample.data.json_lines import read_json_lines
+
+            return read_json_lines(path)
+        case Format.ARFF:
+            from outsample.data.weka import read_arff
+
+            return read_arff(path)
+        case Format.STATA | Format.SPSS | Format.SAS:
+            from outsample.data.labelled import read_labelled
+
+            return read_labelled(path, file_format, data)
 
 
 def _with_rows(table: RawTable) -> RawTable:
     if not len(table):
         raise InputError("the table is empty: it has column names but no rows. Export it again.")
     return table
-
-
-def _read_parquet(path: Path) -> RawTable:
-    from pyarrow.dataset import dataset
-
-    try:
-        parts = dataset(path, format="parquet", partitioning="hive")
-        # Arrow goes by the first file, and would drop a column that only later ones have.
-        schemas = [parts.schema, *(part.physical_schema for part in parts.get_fragments())]
-        parts = parts.replace_schema(pa.unify_schemas(schemas, promote_options="permissive"))
-        check_size(parts.count_rows(), len(parts.schema))
-        frame = parts.to_table().to_pandas(integer_object_nulls=True)
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"cannot be read as Parquet ({one_line(error)}). "
-            "Give a Parquet file, or a folder that holds nothing else."
-        ) from None
-    named_index = [name for name in frame.index.names if name not in (None, *frame.columns)]
-    return frame_table(frame.reset_index(named_index) if named_index else frame)
 
 
 def _read_sklearn(name: str) -> RawTable:

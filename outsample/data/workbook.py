@@ -10,19 +10,21 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
+from outsample.config.data import DataConfig
 from outsample.core.errors import InputError, suggest
-from outsample.core.limits import MAX_TABLE_BYTES
-from outsample.data.grid import TOP_ROWS, Row, grid_table, holds
-from outsample.data.names import name_key, quoted
+from outsample.core.limits import MAX_TABLE_BYTES, check_bytes
+from outsample.data.grid import TOP_ROWS, Row, filled_rows, grid_table
+from outsample.data.names import name_key
+from outsample.data.sheets import Sheet, data_sheet
 from outsample.data.table import RawTable, check_size
 
 
-def read_workbook(path: Path, target: str, header_row: int | None, sheet: str | None) -> RawTable:
+def read_workbook(path: Path, data: DataConfig) -> RawTable:
     try:
         _check_unpacked_size(path)
         with CalamineWorkbook.from_path(path) as book:
-            chosen = _sheet_with(book, target) if sheet is None else _sheet_named(book, sheet)
-            return grid_table(_rows(chosen), target, header_row)
+            chosen = _data_sheet(book, data) if data.sheet is None else _named(book, data.sheet)
+            return grid_table(_rows(chosen), data)
     except (CalamineError, BadZipFile, zlib.error, OSError) as error:
         raise InputError(
             f"the workbook is corrupt, locked or not in xlsx format ({error}). "
@@ -33,11 +35,7 @@ def read_workbook(path: Path, target: str, header_row: int | None, sheet: str | 
 def _check_unpacked_size(path: Path) -> None:
     """Before calamine reserves memory for every cell between a sheet's corners."""
     with ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
-            raise InputError(
-                f"unpacked, the workbook is past the limit of {MAX_TABLE_BYTES:,} bytes. "
-                "Export a sample of the rows."
-            )
+        check_bytes(sum(part.file_size for part in archive.infolist()), MAX_TABLE_BYTES)
         for name in archive.namelist():
             with archive.open(name) as part:
                 corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
@@ -46,27 +44,23 @@ def _check_unpacked_size(path: Path) -> None:
                 check_size(int(corner[2]), columns)
 
 
-def _sheet_named(book: CalamineWorkbook, sheet: str) -> CalamineSheet:
+def _named(book: CalamineWorkbook, sheet: str) -> CalamineSheet:
     for name in book.sheet_names:
         if name_key(name) == name_key(sheet):
             return book.get_sheet_by_name(name, load_merged_cells=False)
     raise InputError(f'data.sheet: no sheet "{sheet}". {suggest(sheet, book.sheet_names)}')
 
 
-def _sheet_with(book: CalamineWorkbook, target: str) -> CalamineSheet:
-    """The one sheet that names the target; else the largest, to suggest one of its columns."""
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
-    found = [
-        sheet
-        for sheet in sheets
-        if any(holds(cells, target) for _, cells in islice(_rows(sheet), TOP_ROWS))
+def _data_sheet(book: CalamineWorkbook, data: DataConfig) -> CalamineSheet:
+    loaded = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+    }
+    sheets = [
+        Sheet(name, list(islice(filled_rows(_rows(each), None), TOP_ROWS)), end[0] + 1, data.target)
+        for name, each in loaded.items()
+        if (end := each.end)
     ]
-    if len(found) > 1:
-        raise InputError(
-            f'the sheets {quoted(each.name for each in found)} each hold "{target}". '
-            "Choose one with data.sheet."
-        )
-    return max(found or sheets, key=lambda sheet: sheet.height * sheet.width)
+    return loaded[data_sheet(sheets, data)]
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

@@ -27,6 +27,13 @@ def test_valid_utf_8_is_read_as_utf_8(tmp_path, name):
     assert read_config(tmp_path / "c.yaml").data.target == name
 
 
+def test_a_no_break_space_may_stand_in_a_name_in_quotes_and_in_a_comment(tmp_path):
+    text = "data: {path: t.csv, target: net\xa0price, drop: ['\xa0a']}  #\xa0pasted\xa0\n"
+    (tmp_path / "c.yaml").write_text(text, encoding="utf-8")
+    data = read_config(tmp_path / "c.yaml").data
+    assert (data.target, data.drop) == ("net\xa0price", ["\xa0a"])
+
+
 REFUSED = {
     "empty": ("", "expected keys and values"),
     "unclosed": (DATA + "models: [a\n", "invalid YAML at line 3"),
@@ -41,6 +48,12 @@ REFUSED = {
     "long": (DATA + "#" * 1_000_000, "limit of 1,000,000 bytes"),
     "deep": ("seed: " + "[" * 5000 + "]" * 5000, "limit of 20 levels"),
     "holds itself": ("seed: &a [*a]", "limit of 20 levels"),
+    "pasted indent": ("data:\n\xa0\xa0target: y", r"line 2, column 1 .* no-break space \(U\+00A0"),
+    "pasted after a key": (DATA + "seed:\xa01\n", "line 2, column 6 .* no-break space"),
+    "pasted in params": (
+        DATA + "models: {m: {kind: tree, params: {a: 1,\u202fb: 2}}}",
+        "narrow no-break space",
+    ),
     "aliases": (ALIASES, "limit of 200,000 values"),
 }
 
@@ -48,7 +61,7 @@ REFUSED = {
 @pytest.mark.parametrize("name", REFUSED)
 def test_a_bad_config_gets_one_line_that_names_the_file(tmp_path, name):
     text, message = REFUSED[name]
-    (tmp_path / "c.yaml").write_text(text)
+    (tmp_path / "c.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=rf"^c\.yaml: .*{message}") as error:
         read_config(tmp_path / "c.yaml")
     assert "\n" not in str(error.value)

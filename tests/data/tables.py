@@ -6,6 +6,21 @@ import pandas as pd
 from outsample.config.schema import Config
 from outsample.data.loading import load
 
+TABLE = pd.DataFrame(
+    {
+        "size": [1234.5, 2.25, np.nan, 17.0, 0.5, 8.75],
+        "town": ["Málaga", "Köln, Süd", "None", "Málaga", np.nan, "None"],
+        "day": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-03-04"] * 2).as_unit("us"),
+        "churn": ["no", "yes", "no", "no", "yes", "no"],
+    }
+)
+
+
+def assert_is_the_table(dataset):
+    pd.testing.assert_frame_equal(dataset.X.rename(columns=str.lower), TABLE.drop(columns="churn"))
+    assert [dataset.classes[code] for code in dataset.y] == list(TABLE.churn)
+    assert list(dataset.rows) == list(range(6))
+
 
 def loaded(source, target="y", methods=None, **data):
     """`source` is a DataFrame or a path."""

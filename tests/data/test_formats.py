@@ -10,24 +10,10 @@ import sqlalchemy as sa
 
 from outsample.core.errors import InputError, RunError
 from tests import servers
-from tests.data.tables import loaded, noise
+from tests.data.tables import TABLE, assert_is_the_table, loaded, noise
 
-TABLE = pd.DataFrame(
-    {
-        "size": [1234.5, 2.25, np.nan, 17.0, 0.5, 8.75],
-        "town": ["Málaga", "Köln, Süd", "None", "Málaga", np.nan, "None"],
-        "day": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-03-04"] * 2).as_unit("us"),
-        "churn": ["no", "yes", "no", "no", "yes", "no"],
-    }
-)
 CSV = TABLE.to_csv(index=False, lineterminator="\n")
 GERMAN = TABLE.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y")
-
-
-def assert_is_the_table(dataset):
-    pd.testing.assert_frame_equal(dataset.X.rename(columns=str.lower), TABLE.drop(columns="churn"))
-    assert [dataset.classes[code] for code in dataset.y] == list(TABLE.churn)
-    assert list(dataset.rows) == list(range(6))
 
 
 SAVED_AS = {
@@ -51,6 +37,10 @@ SAVED_AS = {
     "spaces": CSV.replace(", ", "~").replace(",", " , ").replace("~", ", ").encode(),
     "capital names": CSV.replace("size,town,day,churn", "SIZE,Town,Day,CHURN").encode(),
     "label case": CSV.replace(",no\n", ",NO\n", 1).encode(),
+    "aligned": TABLE.to_string(index=False).encode(),
+    "aligned with blanks": TABLE.to_string(index=False, na_rep="").encode(),
+    "aligned under a title": f"Churn report\n\n{TABLE.to_string(index=False)}".encode(),
+    "spaces and quotes": TABLE.to_csv(index=False, sep=" ", na_rep="NA").encode(),
     "missing spellings": CSV.replace("\n,", "\nN/A,").replace(",,", ",?,").encode(),
 }
 
@@ -136,6 +126,30 @@ def test_two_sheets_with_the_target_need_the_setting(tmp_path):
     assert_is_the_table(loaded(tmp_path / "t.xlsx", "churn", sheet="new"))
 
 
+NOTES = {
+    "codebook": pd.DataFrame({"column": ["churn", "x", "z"], "meaning": ["left", "size", "age"]}),
+    "summary": pd.DataFrame({"churn": ["no", "yes", "all"], "rows": [31, 29, 60]}),
+    "units": pd.DataFrame({"x": ["cm"], "churn": ["yes or no"], "z": ["years"]}),
+}
+
+
+@pytest.mark.parametrize("kind", NOTES)
+def test_a_sheet_that_describes_the_data_is_passed_over(tmp_path, kind):
+    table = noise(z=[1.5, 2.5] * 30).rename(columns={"y": "churn"})
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        NOTES[kind].to_excel(book, sheet_name="About", index=False)
+        table.to_excel(book, sheet_name="Rows", index=False)
+    assert loaded(tmp_path / "t.xlsx", "churn").X.equals(table[["x", "z"]])
+
+
+def test_a_short_sheet_with_the_same_columns_may_be_the_data(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        noise(200).to_excel(book, sheet_name="Last year", index=False)
+        noise(10).to_excel(book, sheet_name="This year", index=False)
+    with pytest.raises(InputError, match=r"data\.sheet"):
+        loaded(tmp_path / "t.xlsx")
+
+
 def test_a_sheet_with_a_far_corner_is_refused_before_it_is_read(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "y", 1
@@ -167,13 +181,14 @@ def test_a_query_reads_its_url_from_the_environment(tmp_path, monkeypatch):
         loaded(None, "churn", path=None, query="SELECT * FROM u", url_env="WAREHOUSE")
 
 
-def test_postgresqls_types_are_read(monkeypatch):
+def test_postgresqls_types_are_read_with_or_without_a_driver_in_the_url(monkeypatch):
     with servers.postgres() as url:
-        monkeypatch.setenv("WAREHOUSE", url)
         engine = sa.create_engine(url, poolclass=sa.NullPool)
         TABLE.to_sql("t", engine, index=False)
         query = "SELECT size::numeric, town, day::date, churn FROM t WHERE churn LIKE '%';"
-        assert_is_the_table(loaded(None, "churn", path=None, query=query, url_env="WAREHOUSE"))
+        for scheme in ("postgresql", "postgresql+psycopg2"):
+            monkeypatch.setenv("WAREHOUSE", f"{scheme}://{url.partition('://')[2]}")
+            assert_is_the_table(loaded(None, "churn", path=None, query=query, url_env="WAREHOUSE"))
 
 
 @pytest.mark.parametrize("url", ["nodriver://me:hunter2@/db", "me:hunter2", "sqlite:////no/hunter"])
@@ -202,7 +217,7 @@ def test_too_many_cells_are_refused(tmp_path, monkeypatch, name):
 
 def test_the_byte_limit_counts_unpacked_bytes(tmp_path, monkeypatch):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"x,y\n" * 10_000))
-    monkeypatch.setattr("outsample.data.delimited.MAX_TABLE_BYTES", 1_000)
+    monkeypatch.setattr("outsample.data.archives.MAX_TABLE_BYTES", 1_000)
     with pytest.raises(InputError, match="limit of 1,000 bytes"):
         loaded(tmp_path / "t.csv.gz")
 
