@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from outsample.core.arrays import Bools, Ints
 from outsample.data.grid import Row
 
 # No cell looks like this: it is two cells, in lines that do not line up.
@@ -28,8 +29,9 @@ def _spans(lines: list[str]) -> list[tuple[int, int]]:
     header, *body = lines
     width = max(map(len, lines))
     named, filled = _ink([header], width), _ink(body, width)
-    runs = list(_runs(named | filled))
-    flush_right = len(set(map(len, lines))) == 1
+    ink = named + filled
+    runs = list(_runs(ink > 0))
+    flush_right = sum(ink[end - 1] - ink[start] for start, end in runs) > 0
     # A run with only a name or only values is one word of several, if one space parts it from a
     # neighbour. Values with no name at the left edge are row labels.
     joins_next = [False] * len(runs)
@@ -46,14 +48,14 @@ def _spans(lines: list[str]) -> list[tuple[int, int]]:
     return list(zip([0, *ends], ends, strict=False))
 
 
-def _ink(lines: list[str], width: int) -> np.ndarray:
-    """At which positions any of the lines has something other than a space."""
-    ink = np.zeros(width, dtype=bool)
+def _ink(lines: list[str], width: int) -> Ints:
+    """For each position, how many lines have something other than a space there."""
+    ink = np.zeros(width, dtype=np.intp)
     for line in lines:
-        ink[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), "<u4") != ord(" ")
+        ink[: len(line)] += np.frombuffer(line.encode("utf-32-le"), "<u4") != ord(" ")
     return ink
 
 
-def _runs(ink: np.ndarray) -> Iterator[tuple[int, int]]:
-    edges = np.flatnonzero(np.diff(ink, prepend=False, append=False)).tolist()
+def _runs(used: Bools) -> Iterator[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(used, prepend=False, append=False)).tolist()
     return zip(edges[::2], edges[1::2], strict=True)

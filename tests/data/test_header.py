@@ -98,6 +98,12 @@ def test_names_and_cells_with_spaces_as_pandas_aligns_them(tmp_path, index):
     pd.testing.assert_frame_equal(loaded(tmp_path / "t.txt").X, SPACED.drop(columns="y"))
 
 
+def test_the_first_word_of_a_long_cell_stays_in_its_column(tmp_path):
+    table = noise(rooms=["A1", "B7 B8 B9", "C2"] * 20, last=["u", "", "w"] * 20)
+    table.to_string(tmp_path / "t.txt", index=False)
+    assert list(loaded(tmp_path / "t.txt").X.rooms) == list(table.rooms)
+
+
 def test_cells_that_are_flush_left(tmp_path):
     rows = [list(SPACED), *SPACED.astype(str).fillna("").to_numpy()]
     (tmp_path / "t.txt").write_text("".join("{:8}{:5}{:14}{:13}\n".format(*row) for row in rows))
