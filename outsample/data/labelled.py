@@ -45,6 +45,8 @@ def read_labelled(path: Path, file_format: Format, data: DataConfig) -> RawTable
         ) from None
     missing = {label_key(each) for each in (*MISSING, *data.missing)}
     for name, label_set in about.variable_to_label.items():
+        if file_format is Format.SAS:
+            label_set = label_set.rstrip("0123456789.").upper()  # its name, without a width
         if labels := label_sets.get(label_set):
             is_amount = data.task == "regression" and name_key(name) == name_key(data.target)
             frame[name] = _labelled(frame[name], labels, missing, is_amount)
@@ -55,7 +57,8 @@ def _sas_labels(path: Path) -> Mapping[str, Mapping[Any, str]]:
     """SAS keeps labels in a catalog beside the table."""
     for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
         if catalog.is_file():
-            return pyreadstat.read_sas7bcat(catalog)[1].value_labels
+            label_sets = pyreadstat.read_sas7bcat(catalog)[1].value_labels
+            return {name.upper(): labels for name, labels in label_sets.items()}
     return {}
 
 

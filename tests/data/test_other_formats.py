@@ -121,6 +121,18 @@ def test_codes_get_their_labels_unless_few_have_one(tmp_path, name):
     assert list(loaded(tmp_path / name, task="regression").y) == list(CODED.y)
 
 
+@pytest.mark.parametrize("catalog", ["t.sas7bcat", "formats.sas7bcat"])
+@pytest.mark.parametrize("sas_format", ["JOBS", "JOBS8."])
+def test_sas_labels_come_from_the_catalog_beside_the_table(tmp_path, catalog, sas_format):
+    # ReadStat's C library wrote it, with the labels of LABELS["job"] as the format JOBS.
+    packed = Path(__file__).with_name("jobs.sas7bcat.gz").read_bytes()
+    (tmp_path / catalog).write_bytes(gzip.decompress(packed))
+    pyreadstat.write_sas7bdat(CODED, tmp_path / "t.sas7bdat", variable_format={"job": sas_format})
+    both = {name: (tmp_path / name).read_bytes() for name in ("t.sas7bdat", catalog)}
+    for path in (tmp_path / "t.sas7bdat", zipped(tmp_path, both)):
+        assert list(loaded(path).X.job[:4]) == ["cook", "nurse", "3", "Refused"]
+
+
 def test_what_spss_declares_missing_is_missing(tmp_path):
     pyreadstat.write_sav(CODED, tmp_path / "t.sav", missing_ranges={"age": [99]})
     assert loaded(tmp_path / "t.sav").X.age.isna().sum() == 2
