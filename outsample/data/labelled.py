@@ -46,7 +46,7 @@ def read_labelled(path: Path, file_format: Format, data: DataConfig) -> RawTable
     missing = {label_key(each) for each in (*MISSING, *data.missing)}
     for name, label_set in about.variable_to_label.items():
         if file_format is Format.SAS:
-            label_set = label_set.rstrip("0123456789.").upper()  # its name, without a width
+            label_set = _sas_format(label_set)
         if labels := label_sets.get(label_set):
             is_amount = data.task == "regression" and name_key(name) == name_key(data.target)
             frame[name] = _labelled(frame[name], labels, missing, is_amount)
@@ -58,8 +58,13 @@ def _sas_labels(path: Path) -> Mapping[str, Mapping[Any, str]]:
     for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
         if catalog.is_file():
             label_sets = pyreadstat.read_sas7bcat(catalog)[1].value_labels
-            return {name.upper(): labels for name, labels in label_sets.items()}
+            return {_sas_format(name): labels for name, labels in label_sets.items()}
     return {}
+
+
+def _sas_format(written: str) -> str:
+    """A format's name, without the width and the point that may follow it, as in JOBS8."""
+    return written.rstrip("0123456789.").upper()
 
 
 def _labelled(
