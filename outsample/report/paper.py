@@ -48,7 +48,8 @@ def methods_paragraph(result: Result, scores: Scores, versions: Mapping[str, str
     parts = (_table, _missing_values, _models, _preprocessing, _tuning, _splits, _inference)
     sentences = [sentence for part in parts for sentence in part(result, scores)]
     used = {name for model in result.about.models.values() for name in model.libraries}
-    software = [f"{n} {versions[n]}" for n in ("outsample", "scikit-learn", *sorted(used))]
+    names = ["outsample", "scikit-learn", *sorted(used)]
+    software = [f"{name} {versions[name]}" for name in names if name in versions]
     return " ".join([*sentences, f"The analysis used {listed(software)}."])
 
 

@@ -11,16 +11,17 @@ from ruamel.yaml import YAML
 
 from outsample.estimates.measurements import own_rows
 from outsample.fitting.plan import Plan
+from outsample.report.scores import Scores
+from outsample.results.environment import Environment
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result
 from outsample.results.verdict import Verdict
-from outsample.system.provenance import versions
 from outsample.tracking import layout
 
 _MAX_REPLAY_LINES = 200_000
 
 
-def parent_params(about: RunMetadata) -> dict[str, str]:
+def parent_params(about: RunMetadata, environment: Environment) -> dict[str, str]:
     data = asdict(about.data) | {"features": len(about.data.features), "missing": None}
     return _flat(
         {
@@ -29,13 +30,41 @@ def parent_params(about: RunMetadata) -> dict[str, str]:
             "methods": ", ".join(about.methods),
             "metrics": ", ".join(about.metrics),
             "seed": about.seed,
-            "version": versions(),
         }
+    ) | _flat(environment.versions, layout.VERSION_PARAM)
+
+
+def parent_metrics(result: Result, scores: Scores) -> dict[str, float]:
+    """The first-ranked model's figures under the method that ranks, each under two keys.
+
+    No child has the keys that come first, so a chart of those runs through the parents alone.
+    """
+    if result.best is None:
+        return {}
+    rows = own_rows(result.estimates, result.best, scores.method)
+    values = aggregates(rows)
+    names = [layout.key(name) for name in result.about.metrics]
+    keys = [*names, *(name + end for name in names for end in (".low", ".high"))]
+    headlines = {key: values[key] for key in keys if key in values}
+    return (
+        {layout.BEST_METRIC + key: value for key, value in headlines.items()} | headlines | values
     )
 
 
-def child_params(about: RunMetadata, model: str, method: str) -> dict[str, str]:
-    splitting = asdict(about.methods[method])
+def origin_tags(result: Result, environment: Environment) -> dict[str, str]:
+    tags = {layout.DATE_TAG: result.date.isoformat(), layout.DIGEST_TAG: result.digest}
+    if environment.commit:
+        tags[layout.COMMIT_TAG] = environment.commit
+        tags[layout.UNCOMMITTED_TAG] = str(environment.uncommitted).lower()
+    return tags
+
+
+def child_params(result: Result, model: str, method: str) -> dict[str, str]:
+    about = result.about
+    splitting: dict[str, Any] = asdict(about.methods[method]) | {
+        "splits": result.splits_run(model, method),
+        "repeats": result.repeats_run(model, method),
+    }
     return {"model": model, "method": method} | _flat(
         {
             "model": asdict(about.models[model]),
@@ -60,7 +89,8 @@ def gate_tags(verdict: Verdict | None) -> dict[str, str]:
     if verdict is None:
         return {}
     tags = {layout.GATE_TAG: verdict.outcome, layout.GATE_REASON_TAG: verdict.reason}
-    return tags | ({layout.GATE_MODEL_TAG: verdict.model} if verdict.model else {})
+    judged = {layout.GATE_MODEL_TAG: verdict.model, layout.GATE_METHOD_TAG: verdict.method}
+    return tags | {tag: name for tag, name in judged.items() if name}
 
 
 def replay_files(plan: Plan) -> dict[str, str]:

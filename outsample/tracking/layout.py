@@ -4,6 +4,7 @@ import re
 from hashlib import sha256
 
 FORMAT = "1"
+LONGEST_NAME = 250  # of a run
 
 # On an experiment whose artifacts we put beside the store, so that they follow it when it moves
 ARTIFACTS_TAG = "outsample.artifacts"
@@ -21,6 +22,12 @@ FLOW_RUN_TAG = "outsample.flow_run_id"
 GATE_TAG = "outsample.gate"
 GATE_REASON_TAG = "outsample.gate.reason"
 GATE_MODEL_TAG = "outsample.gate.model"
+GATE_METHOD_TAG = "outsample.gate.method"
+DATE_TAG = "outsample.date"
+CALLER_TAG = "outsample.caller_run_id"
+COMMIT_TAG = "mlflow.source.git.commit"
+UNCOMMITTED_TAG = "mlflow.source.git.dirty"
+NAME_TAG = "mlflow.runName"
 DESCRIPTION_TAG = "mlflow.note.content"
 
 # Tags on a child
@@ -29,6 +36,9 @@ MODEL_TAG = "outsample.model"
 METHOD_TAG = "outsample.method"
 BEST_TAG = "outsample.best"
 RANK_TAG = "outsample.rank"
+
+VERSION_PARAM = "version."
+BEST_METRIC = "best/"
 
 ABOUT_FILE = "about.json"
 REPORT_FILE = "report.html"

@@ -1,64 +1,87 @@
-"""The link that opens an evaluation in MLflow's UI, and the saved view behind it.
+"""Links to the pages of MLflow's UI."""
 
-The UI takes a filter and an order from a URL, but its columns only from a saved view.
-"""
+from dataclasses import dataclass, replace
+from typing import Self
+from urllib.parse import quote, urlencode
 
-import json
-import time
-from contextlib import suppress
-from datetime import datetime
+from mlflow.utils.workspace_context import get_request_workspace
+from mlflow.utils.workspace_utils import DEFAULT_WORKSPACE_NAME
 
-from outsample.report.scores import Scores
 from outsample.results.result import Result
-from outsample.tracking import layout
+from outsample.tracking import databricks, layout
+from outsample.tracking.calls import store_errors
 from outsample.tracking.location import Location
-from outsample.tracking.store import Store, StoreError, store_errors
 
-_VIEW_TAG = "mlflow.sharedViewState."
-# Views are tags of the experiment, and MLflow reads them all whenever it reads the experiment.
-_VIEWS_KEPT = 500
-_VIEW_PREFIX = "outsample-"
-_METRICS_IN_VIEW = 8
 _LOCAL_UI = "http://127.0.0.1:5000"
 
 
-def run_link(result: Result, experiment_id: str) -> str:
-    """The model-training view of a stored result's children, best first."""
-    location = Location(result.tracking_uri or "")
-    server = _LOCAL_UI if location.is_database else location.uri.rstrip("/")
-    query = f"workflowType=machine_learning&viewStateShareKey={_VIEW_PREFIX}{result.run_id}"
-    return f"{server}/#/experiments/{experiment_id}/runs?{query}"
+@dataclass(frozen=True)
+class Links:
+    """For one experiment."""
+
+    server: str  # with a final slash; empty for a link from within the UI
+    experiment_id: str
+    on_databricks: bool = False
+    workspace: str | None = None
+
+    @classmethod
+    def of(cls, location: Location, experiment_id: str) -> Self:
+        if location.is_databricks:
+            with store_errors(location):
+                return cls(f"{databricks.address(location)}/", experiment_id, on_databricks=True)
+        if location.is_database:
+            return cls(f"{_LOCAL_UI}/", experiment_id)
+        # A plugin's URI does not say where its UI is, so the link is only what follows that.
+        server = f"{str(location).rstrip('/')}/" if location.is_http else ""
+        workspace = get_request_workspace()
+        named = None if workspace == DEFAULT_WORKSPACE_NAME else workspace
+        return cls(server, experiment_id, workspace=named)
+
+    @property
+    def from_within(self) -> Self:
+        """For a description, which is read under whatever address and port the UI has."""
+        return self if self.on_databricks else replace(self, server="")
+
+    def report(self, run_id: str) -> str:
+        return self._page(f"runs/{run_id}/artifacts/{layout.REPORT_FILE}")
+
+    def run(self, run_id: str) -> str:
+        return self._page(f"runs/{run_id}")
+
+    def children(self, run_id: str) -> str:
+        """Best first. It needs no saved view, so it never expires, but has no columns of scores."""
+        if self.on_databricks:
+            return self.run(run_id)
+        search = children_search(run_id)
+        return self._page("runs", **search)
+
+    def view(self, key: str, charts: bool = False) -> str:
+        mode = {"compareRunsMode": "CHART"} if charts else {}
+        return self._page("runs", viewStateShareKey=key, **mode)
+
+    def _page(self, path: str, **query: object) -> str:
+        if self.on_databricks:
+            return f"{self.server}ml/experiments/{self.experiment_id}/{path}"
+        pairs = {"workflowType": "machine_learning"}
+        pairs |= {
+            key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in query.items()
+        }
+        if self.workspace:
+            pairs["workspace"] = self.workspace
+        text = urlencode(pairs, quote_via=quote)
+        return f"{self.server}#/experiments/{self.experiment_id}/{path}?{text}"
 
 
-def save_view(store: Store, result: Result, experiment_id: str) -> None:
-    """Order the children as the leaderboard does. By a metric, `apparent` would come first."""
-    scores = Scores(result)
-    children = [scores.headline[*pair, scores.metric].run_id for pair in scores.pairs]
-    with store_errors(store.location):
-        for rank, run_id in enumerate(children, 1):
-            store.client.set_tag(run_id, layout.RANK_TAG, f"{rank:0{len(str(len(children)))}}")
-        key = f"{_VIEW_TAG}{_VIEW_PREFIX}{result.run_id}"
-        store.client.set_experiment_tag(experiment_id, key, _view(scores, result.run_id))
-        tags = store.client.get_experiment(experiment_id).tags
-    ours = [key for key in tags if key.startswith(_VIEW_TAG + _VIEW_PREFIX)]
-    for key in sorted(ours, key=lambda key: json.loads(tags[key])["createdAt"])[:-_VIEWS_KEPT]:
-        # A failure is harmless: another run deleted the view, or this user may not.
-        with suppress(StoreError), store_errors(store.location):
-            store.client.delete_experiment_tag(experiment_id, key)
-
-
-def _view(scores: Scores, run_id: str | None) -> str:
-    lead, *others = map(layout.key, dict.fromkeys([scores.metric, *scores.about.metrics]))
-    keys = [lead, f"{lead}.low", f"{lead}.high", *others][:_METRICS_IN_VIEW]
-    columns = [f"metrics.`{key}`" for key in keys]
-    state = {
+def children_search(run_id: str) -> dict[str, str | bool]:
+    """In the leaderboard's order. By a metric, `apparent` would come first."""
+    return {
         "searchFilter": f"tags.{layout.PARENT_TAG} = '{run_id}'",
         "orderByKey": f"tags.`{layout.RANK_TAG}`",
         "orderByAsc": True,
-        "selectedColumns": columns,
-        "columnOrder": columns,
-        "runsHiddenMode": "SHOW_ALL",
     }
-    now = time.time()
-    name = f"Leaderboard of {datetime.fromtimestamp(now).astimezone():%Y-%m-%d %H:%M %Z}"
-    return json.dumps({"name": name, "createdAt": round(now * 1000), "state": json.dumps(state)})
+
+
+def run_link(result: Result, experiment_id: str) -> str:
+    """The link that a result got when it was stored, or else one to its children."""
+    links = Links.of(Location(result.tracking_uri or ""), experiment_id)
+    return result.link or links.children(str(result.run_id))

@@ -13,7 +13,7 @@ from outsample.core.secrets import masked, url_secret_spans
 _SQLITE = "sqlite:///"
 _SQLITE_FILE = re.compile(r"sqlite(?:\+pysqlite)?:///(?!:memory:)(.+)", re.DOTALL)
 # A scheme has two letters or more, since one letter is a Windows drive.
-_NO_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|.*://|databricks(-uc)?$")
+_NO_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|.*://|databricks$")
 _LACKS_A_SCHEME = re.compile(r"[^/\\:]+:\d+(/|$)|[^/\\:]{2,}:.*@")
 
 
@@ -46,6 +46,14 @@ class Location:
         return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
 
     @property
+    def is_http(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def is_databricks(self) -> bool:
+        return self.uri == "databricks" or self.uri.startswith("databricks://")
+
+    @property
     def artifacts(self) -> Path:
         """Where a new experiment's artifacts go when no server decides that."""
         return (self.file.parent if self.file else home()) / "artifacts"
@@ -72,6 +80,11 @@ def locate(*choices: str | Path | None) -> Location:
         raise InputError(
             f"{uri}: MLflow no longer writes to file stores. Give a folder, sqlite:///FILE or a "
             "server's address."
+        )
+    if uri.partition(":")[0] == "databricks-uc":
+        raise InputError(
+            f"{uri} is a model registry, which holds no runs. Give databricks as the store: its "
+            "models go to Unity Catalog."
         )
     if sqlite := _SQLITE_FILE.fullmatch(uri):
         return in_file(Path(unquote(sqlite[1])))

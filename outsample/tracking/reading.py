@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 from mlflow.entities import Run
@@ -13,10 +14,13 @@ from pydantic import TypeAdapter
 
 from outsample.core.errors import InputError
 from outsample.estimates.comparisons import COLUMNS
+from outsample.results.environment import Environment
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result
+from outsample.results.verdict import Verdict
 from outsample.tracking import layout
-from outsample.tracking.store import Store, store_errors
+from outsample.tracking.calls import store_errors
+from outsample.tracking.store import Store
 
 T = TypeVar("T")
 
@@ -74,6 +78,9 @@ def read_result(store: Store, run_id: str) -> Result:
         digest=parent.data.tags[layout.DIGEST_TAG],
         tracking_uri=str(store.location),
         run_id=run_id,
+        gate=_verdict(parent),
+        date=_date(parent),
+        environment=_environment(parent),
     )
 
 
@@ -94,6 +101,33 @@ def read_report(store: Store, run_id: str) -> bytes:
     """The report as the run wrote it, so that it names the versions which gave its figures."""
     parent = evaluation_of(store, find_run(store, run_id))
     return _read(store, parent.info.run_id, layout.REPORT_FILE, Path.read_bytes)
+
+
+def _verdict(parent: Run) -> Verdict | None:
+    tags: dict[str, Any] = parent.data.tags
+    if layout.GATE_TAG not in tags:
+        return None
+    model, method = tags.get(layout.GATE_MODEL_TAG), tags.get(layout.GATE_METHOD_TAG)
+    return Verdict(tags[layout.GATE_TAG], tags.get(layout.GATE_REASON_TAG, ""), model, method)
+
+
+def _date(parent: Run) -> datetime:
+    """0.1.0 recorded none, so its runs go by their start."""
+    if layout.DATE_TAG in parent.data.tags:
+        return datetime.fromisoformat(parent.data.tags[layout.DATE_TAG])
+    return datetime.fromtimestamp(parent.info.start_time / 1000, UTC)
+
+
+def _environment(parent: Run) -> Environment:
+    tags, prefix = parent.data.tags, layout.VERSION_PARAM
+    versions = {
+        key.removeprefix(prefix): value
+        for key, value in parent.data.params.items()
+        if key.startswith(prefix)
+    }
+    return Environment(
+        versions, tags.get(layout.COMMIT_TAG), tags.get(layout.UNCOMMITTED_TAG) == "true"
+    )
 
 
 def _about(file: Path) -> RunMetadata:

@@ -9,18 +9,21 @@ from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run
-from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 
 from outsample.estimates.measurements import own_rows
-from outsample.report.markdown import leaderboard
+from outsample.report.scores import Scores
+from outsample.results.environment import Environment, current_environment
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result
 from outsample.system.interrupts import when_interrupted, within
-from outsample.tracking import contents, layout, links
+from outsample.tracking import contents, descriptions, layout
+from outsample.tracking.calls import store_errors
+from outsample.tracking.links import Links
 from outsample.tracking.location import locate
 from outsample.tracking.runs import Runs
 from outsample.tracking.series import SeriesWriter
-from outsample.tracking.store import Store, open_store, store_errors
+from outsample.tracking.store import Store, open_store
+from outsample.tracking.views import save_views
 
 _SECONDS_TO_GIVE_UP = 5
 
@@ -29,6 +32,7 @@ _SECONDS_TO_GIVE_UP = 5
 class Recording:
     runs: Runs
     series: SeriesWriter
+    environment: Environment
 
     def write(self, result: Result, replays: Mapping[str, str], tags: Mapping[str, str]) -> Result:
         """Store everything, and give the result its run ids. `replays` are CSV texts by method."""
@@ -42,20 +46,26 @@ class Recording:
             estimates=result.estimates.assign(run_id=ids),
             tracking_uri=str(location),
             run_id=runs.parent_id,
+            environment=self.environment,
         )
+        scores, links = Scores(result), Links.of(location, runs.parent.info.experiment_id)
         for model, method in dict.fromkeys(pairs):
-            self._write_child(result, model, method, replays.get(method))
+            self._write_child(result, scores, links, model, method, replays.get(method))
         with self.artifacts(runs.parent) as folder:
             contents.write_parent_files(folder, result)
-        described = {
-            layout.DESCRIPTION_TAG: whole_lines(leaderboard(result)),
-            layout.DIGEST_TAG: result.digest,
+        name = descriptions.parent_name(result, scores)
+        shown = {
+            layout.NAME_TAG: name,
+            layout.DESCRIPTION_TAG: descriptions.parent_description(result, links),
         }
+        facts = contents.origin_tags(result, self.environment) | contents.gate_tags(result.gate)
+        points = [(key, value, 0) for key, value in contents.parent_metrics(result, scores).items()]
         with store_errors(location):
-            runs.log(runs.parent, tags=described | dict(tags))
+            runs.log(runs.parent, points, tags=shown | facts | dict(tags))
             runs.store.log_dataset(runs.parent_id, _dataset(result))
-        links.save_view(runs.store, result, runs.parent.info.experiment_id)
-        return result
+        link = save_views(runs.store, links, scores, runs.parent_id)
+        descriptions.describe_experiment(runs.store, links, name, runs.parent_id)
+        return replace(result, link=link)
 
     def finish(self, result: Result) -> None:
         defined = result.estimates.groupby(["model", "method"], observed=True)["value"].count()
@@ -68,16 +78,28 @@ class Recording:
         with suppress(Exception), store_errors(self.runs.store.location):
             self.runs.end(status)  # the store may be the very thing that failed
 
-    def _write_child(self, result: Result, model: str, method: str, replay: str | None) -> None:
+    def _write_child(
+        self,
+        result: Result,
+        scores: Scores,
+        links: Links,
+        model: str,
+        method: str,
+        replay: str | None,
+    ) -> None:
         run = self.runs.child(model, method)
         values = contents.aggregates(own_rows(result.estimates, model, method))
+        rank, digits = scores.pairs.index((model, method)) + 1, len(str(len(scores.pairs)))
+        tags = {
+            layout.NAME_TAG: descriptions.child_name(scores, model, method),
+            layout.DESCRIPTION_TAG: descriptions.child_description(self.runs.parent_id, links),
+            layout.RANK_TAG: f"{rank:0{digits}}",
+        }
+        if model == result.best:
+            tags[layout.BEST_TAG] = "true"
         with store_errors(self.runs.store.location):
-            self.runs.log(
-                run,
-                [(key, value, 0) for key, value in values.items()],
-                contents.child_params(result.about, model, method),
-                {layout.BEST_TAG: "true"} if model == result.best else None,
-            )
+            points = [(key, value, 0) for key, value in values.items()]
+            self.runs.log(run, points, contents.child_params(result, model, method), tags)
         with self.artifacts(run) as folder:
             contents.write_child_files(folder, result, model, method)
             if replay:
@@ -93,16 +115,24 @@ class Recording:
 
 @contextmanager
 def recording(
-    store: Store, about: RunMetadata, token: str, tags: Mapping[str, str]
+    store: Store,
+    about: RunMetadata,
+    token: str,
+    tags: Mapping[str, str],
+    environment: Environment | None = None,
 ) -> Iterator[Recording]:
-    """Start or take up the token's runs. An error marks them FAILED, and a signal KILLED."""
+    """Start or take up the token's runs. An error marks them FAILED, and a signal KILLED.
+
+    The environment is by default that of the working directory, as it is before the first fit.
+    """
+    environment = environment or current_environment(about)
     with store_errors(store.location):
         runs = Runs(store, about, token, tags)
-    record = Recording(runs, SeriesWriter(runs))
+    record = Recording(runs, SeriesWriter(runs), environment)
     with when_interrupted(lambda: record.abandon("KILLED")):
         try:
             with store_errors(store.location):
-                runs.log(runs.parent, params=contents.parent_params(about))
+                runs.log(runs.parent, params=contents.parent_params(about, environment))
             yield record
         except Exception:
             with suppress(TimeoutError):
@@ -115,15 +145,11 @@ def log_result(
 ) -> Result:
     """Store a finished result as a new evaluation, and return it with its run ids."""
     result = replace(result, about=replace(result.about, name=experiment or result.about.name))
-    with recording(open_store(locate(store), create=True), result.about, uuid4().hex, {}) as record:
+    opened = open_store(locate(store), create=True)
+    with recording(opened, result.about, uuid4().hex, {}, result.environment) as record:
         result = record.write(result, {}, {})
         record.finish(result)
     return result
-
-
-def whole_lines(text: str) -> str:
-    fits = len(text) <= MAX_TAG_VAL_LENGTH
-    return text if fits else text[:MAX_TAG_VAL_LENGTH].rpartition("\n")[0]
 
 
 def _dataset(result: Result) -> DatasetInput:

@@ -1,8 +1,10 @@
 """The chosen model, fitted on all rows, as a new version in MLflow's model registry."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from outsample.data.dataset import Dataset
@@ -11,16 +13,35 @@ from outsample.models.fitted import FittedModel
 from outsample.results.gate import judged_method
 from outsample.results.result import Result
 from outsample.tracking import contents
+from outsample.tracking.calls import store_errors
 from outsample.tracking.packaging import save_model
 from outsample.tracking.runs import Runs
-from outsample.tracking.store import store_errors
+from outsample.tracking.store import Store
 
 
 def registered_version(runs: Runs) -> str | None:
     """The version that this run made before it was interrupted, if it got so far."""
-    with store_errors(runs.store.location):
-        found = runs.store.client.search_model_versions(f"run_id = '{runs.parent_id}'")
-    return f"models:/{found[0].name}/{found[0].version}" if found else None
+    if not runs.resumed:
+        return None
+    name = runs.about.config["tracking"]["register"]
+    with store_errors(runs.store.registry):
+        own = next((v for v in _versions(runs.store, name) if v.run_id == runs.parent_id), None)
+    return f"models:/{name}/{own.version}" if own else None
+
+
+def _versions(store: Store, name: str) -> Iterator[ModelVersion]:
+    """Unity Catalog searches by name only, and raises if it has no model of that name."""
+    token = None
+    while True:
+        try:
+            page = store.client.search_model_versions(f"name = '{name}'", page_token=token)
+        except MlflowException as error:
+            if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "NOT_FOUND"):
+                return
+            raise
+        yield from page
+        if not (token := page.token):
+            return
 
 
 def register_model(
@@ -34,10 +55,11 @@ def register_model(
     with TemporaryDirectory() as folder, store_errors(runs.store.location):
         save_model(fitted, dataset, Path(folder, "model"))
         client.log_artifacts(runs.parent_id, folder)
+    with store_errors(runs.store.registry):
         try:
             client.create_registered_model(name)
         except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "ALREADY_EXISTS"):
                 raise
         created = client.create_model_version(
             name,

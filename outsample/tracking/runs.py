@@ -5,14 +5,14 @@ import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+import mlflow
 from mlflow.entities import Metric, Param, Run, RunTag
 
 from outsample.config.describing import describe
+from outsample.core.errors import InputError
 from outsample.results.metadata import RunMetadata
 from outsample.tracking import layout
 from outsample.tracking.store import Store
-
-_MAX_NAME = 250
 
 
 class Runs:
@@ -22,6 +22,7 @@ class Runs:
         self, store: Store, about: RunMetadata, token: str, tags: Mapping[str, str]
     ) -> None:
         self.store = store
+        self.about = about
         self._tags = {layout.key(name): value for name, value in describe(tags).items()}
         self._tags[layout.FORMAT_TAG] = layout.FORMAT
         with suppress(KeyError, OSError):  # a container's user may have no name
@@ -31,7 +32,8 @@ class Runs:
         self._ended = False
         found = next(store.search(self._experiment, f"tags.`{layout.TOKEN_TAG}` = '{token}'"), None)
         ours = {layout.ROLE_TAG: layout.EVALUATION, layout.TOKEN_TAG: token}
-        self.parent = found or self._create(about.name, ours)
+        self.resumed = found is not None
+        self.parent = found or self._create(about.name, ours | _caller_tags(store))
         self._children: dict[tuple[str, str], Run] = {}
         if found:
             self.reread()
@@ -61,7 +63,10 @@ class Runs:
                     layout.MODEL_TAG: model,
                     layout.METHOD_TAG: method,
                 }
-                self._children[model, method] = self._create(f"{model} / {method}", tags)
+                # MLflow's "Evaluation runs" page takes its first columns and its chart from the
+                # newest run. That should be the parent, and not a child's last split.
+                start = self.parent.info.start_time - 1
+                self._children[model, method] = self._create(f"{model} / {method}", tags, start)
             return self._children[model, method]
 
     def log(
@@ -90,7 +95,20 @@ class Runs:
         for run, each in ends:
             self.store.client.set_terminated(run.info.run_id, each)
 
-    def _create(self, name: str, tags: Mapping[str, str]) -> Run:
+    def _create(self, name: str, tags: Mapping[str, str], start: int | None = None) -> Run:
         return self.store.client.create_run(
-            self._experiment, tags=self._tags | dict(tags), run_name=name[:_MAX_NAME]
+            self._experiment,
+            start,
+            tags=self._tags | dict(tags),
+            run_name=name[: layout.LONGEST_NAME],
         )
+
+
+def _caller_tags(store: Store) -> dict[str, str]:
+    """Inside the user's own active run, ours is nested in it if both are in one store."""
+    if (caller := mlflow.active_run()) is None:
+        return {}
+    tags = {layout.CALLER_TAG: caller.info.run_id}
+    with suppress(InputError):
+        tags[layout.PARENT_TAG] = store.run(caller.info.run_id).info.run_id
+    return tags

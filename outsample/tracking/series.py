@@ -11,8 +11,8 @@ import pandas as pd
 
 from outsample.core.arrays import Floats, Ints
 from outsample.tracking import layout
+from outsample.tracking.calls import StoreError, store_errors
 from outsample.tracking.runs import Runs
-from outsample.tracking.store import StoreError, store_errors
 
 _Name = tuple[str, str, str]  # model, method, metric
 _POINTS_PER_CALL = 1000

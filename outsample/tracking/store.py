@@ -1,14 +1,12 @@
 """Opening a store without migrating it, and reporting its errors without its password."""
 
 import atexit
-import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import sqlalchemy
 from filelock import FileLock
@@ -17,24 +15,21 @@ from mlflow.entities import DatasetInput, ExperimentTag, Run
 from mlflow.exceptions import MlflowException
 from mlflow.store.db import utils as schema
 from mlflow.tracking._tracking_service.registry import UnsupportedTrackingStoreURIException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
 
-from outsample.core.errors import InputError, RunError
+from outsample.core.errors import InputError
 from outsample.system.interrupts import within
+from outsample.tracking import databricks
+from outsample.tracking.calls import PatientClient
+from outsample.tracking.calls import StoreError as StoreError
+from outsample.tracking.calls import store_errors as store_errors
 from outsample.tracking.layout import ARTIFACTS_TAG, PARENT_TAG
 from outsample.tracking.location import Location, in_file
 from outsample.tracking.relocation import relocate
 
 _SECONDS_TO_ANSWER = 6
 _BESIDE_THE_STORE = {ARTIFACTS_TAG: "beside the store"}
-
-# MLflow logs a traceback for errors that it also raises. Its log is dropped during our calls only.
-_in_our_call = ContextVar("in_our_call", default=False)
-for _handler in logging.getLogger("mlflow").handlers:
-    _handler.addFilter(lambda record: not _in_our_call.get())
-
-
-class StoreError(RunError):
-    """The store could not be reached, read or written."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +39,15 @@ class Store:
     location: Location
     client: MlflowClient
 
+    @property
+    def registry(self) -> Location:
+        """As MLflow chooses it: MLFLOW_REGISTRY_URI, else Unity Catalog or the store itself."""
+        return Location(str(self.client._registry_uri))
+
     def experiment_id(self, name: str, create: bool = False) -> str:
         with store_errors(self.location):
+            if self.location.is_databricks:
+                name = databricks.experiment_path(self.location, name)
             found = self.client.get_experiment_by_name(name)
             if found is None and create:
                 self._create_experiment(name)
@@ -125,31 +127,20 @@ def open_store(location: Location, create: bool = False) -> Store:
             _create(location.file)
         uri = _prepare_database(location, create) if location.is_database else location.uri
         store = Store(location, _client(uri))
-        if not location.is_database:
-            within(_SECONDS_TO_ANSWER, lambda: store.client.search_experiments(max_results=1))
+        if location.is_http:
+            within(_SECONDS_TO_ANSWER, lambda: _check_that_it_answers(uri))
         return store
 
 
-@contextmanager
-def store_errors(location: Location) -> Iterator[None]:
-    """Turn whatever MLflow or a driver raises into one line that names the store."""
-    token = _in_our_call.set(True)
-    try:
-        yield
-    except (InputError, RunError):
-        raise
-    except Exception as error:
-        cause = " ".join(location.scrub(str(_root(error))).split())[:300] or "it does not answer."
-        raise StoreError(f"cannot use the MLflow store {location}: {cause}") from None
-    finally:
-        _in_our_call.reset(token)
-
-
-def _root(error: BaseException) -> BaseException:
-    """The innermost error, which names the cause, such as "connection refused"."""
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return error
+def _check_that_it_answers(uri: str) -> None:
+    """Any reply will do. One that asks us to slow down is waited out by the calls that follow."""
+    http_request(  # type: ignore[no-untyped-call]
+        get_default_host_creds(uri),  # type: ignore[no-untyped-call]
+        "/health",
+        "GET",
+        retry_codes=(),
+        respect_retry_after_header=False,
+    )
 
 
 def _create(file: Path) -> None:
@@ -173,7 +164,7 @@ def _create(file: Path) -> None:
 
 def _client(uri: str) -> MlflowClient:
     try:
-        return MlflowClient(uri, uri)
+        return cast(MlflowClient, PatientClient(MlflowClient(uri)))
     except UnsupportedTrackingStoreURIException:
         raise InputError(
             f"MLflow knows no store of the form {Location(uri)}. Install its plugin, such as "

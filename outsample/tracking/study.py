@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from outsample.report.markdown import markdown
+from outsample.report.markdown import description
 from outsample.report.study import study_blocks
 from outsample.study.trials import StudyResult
 from outsample.tracking import layout
-from outsample.tracking.recording import Recording, whole_lines
-from outsample.tracking.store import store_errors
+from outsample.tracking.calls import store_errors
+from outsample.tracking.descriptions import whole_lines
+from outsample.tracking.recording import Recording
 
 _MEASURES = ("bias", "sd", "rmse", "coverage", "fits")
 
@@ -25,8 +26,8 @@ def write_study(record: Recording, result: StudyResult) -> StudyResult:
                 if pd.notna(getattr(row, measure))
             ]
             runs.log(runs.child(*pair), points)
-        description = whole_lines(markdown(study_blocks(result)))
-        runs.log(runs.parent, tags={layout.DESCRIPTION_TAG: description})
+        text = whole_lines(description(study_blocks(result)))
+        runs.log(runs.parent, tags={layout.DESCRIPTION_TAG: text})
     with record.artifacts(runs.parent) as folder:
         result.summary.to_parquet(folder / "study.parquet")
         result.trials.to_parquet(folder / "trials.parquet")

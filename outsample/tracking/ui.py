@@ -2,19 +2,32 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from subprocess import DEVNULL
 
 from outsample.core.errors import RunError
 from outsample.system.children import child, python_module
 from outsample.system.ports import HOST, free_port, is_listening
-from outsample.tracking.location import Location
-from outsample.tracking.store import open_store
+from outsample.tracking.links import Links
+from outsample.tracking.store import Store
+from outsample.tracking.views import HISTORY_VIEW, experiments_with_history
 
 
-def serve_ui(location: Location, port: int, on_ready: Callable[[str], object]) -> None:
+def history_links(store: Store, address: str | None = None) -> dict[str, str]:
+    """Each experiment's view across its runs, by the experiment's name."""
+    found = {}
+    for name, experiment_id in experiments_with_history(store).items():
+        links = Links.of(store.location, experiment_id)
+        found[name] = (replace(links, server=f"{address}/") if address else links).view(
+            HISTORY_VIEW
+        )
+    return found
+
+
+def serve_ui(store: Store, port: int, on_ready: Callable[[str], object]) -> None:
     """Serve until interrupted. `on_ready` gets the address."""
-    port = free_port(port)
-    database = open_store(location).client.tracking_uri  # a copy, for a moved read-only store
+    location, port = store.location, free_port(port)
+    database = store.client.tracking_uri  # a copy, for a moved read-only store
     command = python_module(
         "mlflow",
         "server",

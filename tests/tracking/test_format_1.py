@@ -30,7 +30,11 @@ def test_its_history_and_result_are_read_and_reported(old_store):
         {"baseline": 0.5, "logistic": 0.9}
     )
     assert (len(result.splits), len(result.predictions)) == (2 * 4, 2 * 40)
-    assert "0.900" in result.to_html()
+    page = result.to_html()
+    assert "logistic is right on 90 of 100 new rows" in page
+    assert "Gate passed" in page
+    assert f"{past.started:%Y-%m-%d %H:%M} UTC" in page
+    assert "missing values" not in page  # it did not record them
 
 
 def test_it_serves_as_a_gates_reference(old_store):

@@ -51,7 +51,6 @@ def test_a_piece_of_a_password_that_is_taken_for_the_host_is_not_shown():
     [
         "arn:aws:sagemaker:eu-west-1:000000000000:mlflow-tracking-server/team",
         "databricks",
-        "databricks-uc",
         "databricks://profile",
         "plugin:team",
     ],

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
 from outsample import InputError, RunError
+from outsample.results.environment import Environment
+from outsample.results.verdict import Verdict
 from outsample.tracking.reading import read_report, read_result
 from tests import sample_results as results
 
@@ -15,6 +19,19 @@ def test_a_logged_result_comes_back_whole(name, store):
         ours, stored = (getattr(each, table).astype(object) for each in (logged, read))
         pd.testing.assert_frame_equal(stored.fillna(float("nan")), ours.fillna(float("nan")))
     assert read_report(store, logged.run_id).decode() == logged.to_html() == read.to_html()
+
+
+def test_the_verdict_date_commit_and_versions_are_those_of_the_run_and_not_of_today(store):
+    then = Environment({"outsample": "0.0.1", "lightgbm": "3.3"}, "c0ffee" * 6, uncommitted=True)
+    verdict = Verdict("failed", "too low.", "lda", "kfold")
+    logged = replace(results.evaluate("lda"), gate=verdict, environment=then).log(
+        store=store.location.file
+    )
+    read = read_result(store, logged.run_id)
+    assert (read.gate, read.environment, read.date) == (verdict, then, logged.date)
+    first_screen = read_report(store, logged.run_id).decode().partition("<h2>")[0]
+    assert "Gate failed</strong> <span>too low." in first_screen
+    assert "git commit c0ffeec0ffee with uncommitted changes" in first_screen
 
 
 def test_the_start_of_an_id_or_a_childs_id_finds_the_evaluation(store):

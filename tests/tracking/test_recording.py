@@ -14,7 +14,9 @@ X, Y = table()[["a", "b"]], table()["y"]
 
 
 def children(store, result):
-    return {run.info.run_name: run for run in store.children(store.run(result.run_id))}
+    """By their names, less the score that those start with."""
+    found = store.children(store.run(result.run_id))
+    return {run.info.run_name.partition(" ")[2]: run for run in found}
 
 
 def history(store, run, key):
