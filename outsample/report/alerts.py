@@ -96,6 +96,9 @@ def _failed_models(result: Result, scores: Scores) -> Iterator[Alert]:
             text = f"It failed on {worst.failed:,} of {total} under {worst.method}, so {outcome}."
             commonest = own_rows(result.splits, model, worst.method)["error"].mode().head(1)
             yield Alert("bad", f"{model} failed", " ".join([text, *commonest]))
+    if not any(row.failed for row in scores.rows):  # the extra fits of a method may still have
+        for message in result.findings.loc[result.findings["code"] == "failed_splits", "message"]:
+            yield Alert("bad", "A model failed", message)
 
 
 _CHECKS: tuple[Callable[[Result, Scores], Iterator[Alert]], ...] = (

@@ -109,9 +109,10 @@ def _missing_cells(dataset: Dataset) -> dict[str, int]:
         cells = len(X) - X.count().to_numpy()
     elif sparse.issparse(X):
         cells = np.bincount(X.indices[pd.isna(X.data)])
+    elif (gaps := pd.isna(X)).any():
+        cells = gaps.reshape(len(X), len(dataset.features), -1).sum(axis=(0, 2))
     else:
-        gaps = pd.isna(X).reshape(len(X), X.shape[1] if X.ndim > 1 else 1, -1)
-        cells = gaps.sum(axis=(0, 2)) if gaps.any() else []
+        return {}
     names = dataset.features if np.any(cells) else []
     return {names[column]: int(cells[column]) for column in np.flatnonzero(cells)}
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, mean_absolute_error, recall_score
+from sklearn.naive_bayes import GaussianNB
 
 import outsample
 from outsample.report.answer import short_answer
@@ -83,6 +84,18 @@ def test_a_model_that_failed_is_named_first_with_its_error():
     assert text.startswith("!! mine failed: It failed on 15 of 15 splits under kfold, so it has no")
     assert "cannot fit" in text.partition("lda is right")[0]
     assert short_answer(evaluate(Broken())).startswith("No estimate")
+
+
+def test_a_failure_of_only_the_extra_fits_is_bad_news_too():
+    class NeedsManyRows(GaussianNB):
+        def fit(self, X, y):
+            if len(y) < 100:
+                raise ValueError("too few rows")
+            return super().fit(X, y)
+
+    result = evaluate(NeedsManyRows(), method=FOLDS | {"interval": "conservative_z"})
+    assert result.failed_splits(result.best) == 0
+    assert "too few rows" in short_answer(result).splitlines()[0]
 
 
 @pytest.mark.parametrize("signal", [3, -3])
