@@ -24,6 +24,7 @@ from outsample.fitting.keys import Keys
 from outsample.fitting.plan import Plan
 from outsample.models.outputs import Output
 from outsample.models.shortcuts.solving import clear_of
+from outsample.system.files import discard
 
 # What an entry counts for at the least. It bounds their number, which every run has to list.
 _SMALLEST_BYTES = 32_768
@@ -91,7 +92,9 @@ class FitStore:
             draft.write_bytes(content)
             draft.replace(self._folder / name)
         except OSError as error:
-            draft.unlink(missing_ok=True)
+            discard(draft)
+            if isinstance(error, PermissionError) and (self._folder / name).exists():
+                return  # on Windows, another run is reading the same fits
             raise RunError(
                 f"cannot save finished fits in {self._folder}: {error.strerror}. Once that is "
                 "mended, the same command goes on from here."
@@ -100,7 +103,7 @@ class FitStore:
     def finish(self) -> None:
         """Remove what served only to resume this run."""
         for file in self._folder.glob(f"*.{self._token}.npz"):
-            file.unlink(missing_ok=True)
+            discard(file)
 
     def _name(self, batch: Batch, shared: bool) -> str:
         key = self._keys.of(batch)
@@ -113,7 +116,7 @@ class FitStore:
                 oldest = next(iter(self._others))
                 self._bytes -= self._others.pop(oldest)
                 self._reusable.discard(oldest)
-                (self._folder / oldest).unlink(missing_ok=True)
+                discard(self._folder / oldest)
             fits_in = self._bytes + size <= MAX_STORED_BYTES
             if fits_in:
                 self._bytes += size

@@ -17,6 +17,13 @@ import psutil
 
 _SECONDS_TO_STOP = 7
 
+# Options of Popen that keep the terminal's Ctrl-C from a process. Windows has no sessions.
+APART: dict[str, Any]
+if sys.platform == "win32":
+    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    APART = {"start_new_session": True}
+
 
 def python_module(name: str, *arguments: object) -> list[str]:
     """The command that runs a module.
@@ -36,8 +43,7 @@ def child(
         stdin=subprocess.PIPE,
         env={**os.environ, **(env or {})},
         text=True,
-        # Keeps Ctrl-C from the child, which this process may still need while it cleans up.
-        start_new_session=True,
+        **APART,  # this process may still need the child while it cleans up after Ctrl-C
         **options,
     ) as guard:
         try:
@@ -49,7 +55,9 @@ def child(
 
 
 def _guard(command: Sequence[str]) -> int:
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    # On Windows only a process group can be asked to stop, so the command gets its own.
+    apart = APART if sys.platform == "win32" else {}
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **apart)
     # The guard gives up its copy of stdout, so that a reader gets EOF when the command ends.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     stop = threading.Event()
@@ -64,7 +72,7 @@ def _guard(command: Sequence[str]) -> int:
     stop.wait()
 
     descendants = psutil.Process().children(recursive=True)
-    process.terminate()
+    _ask_to_stop(process)
     with suppress(subprocess.TimeoutExpired):
         process.wait(_SECONDS_TO_STOP)
     for descendant in {*descendants, *psutil.Process().children(recursive=True)}:
@@ -73,5 +81,14 @@ def _guard(command: Sequence[str]) -> int:
     return process.wait()
 
 
+def _ask_to_stop(process: "subprocess.Popen[bytes]") -> None:
+    """On Windows `terminate` kills outright, and a server would lose what it has not written."""
+    if sys.platform == "win32":
+        with suppress(OSError):  # a service has no console to send it through
+            process.send_signal(signal.CTRL_BREAK_EVENT)
+            return
+    process.terminate()
+
+
 if __name__ == "__main__":
-    sys.exit(_guard(sys.argv[1:]))
+    os._exit(_guard(sys.argv[1:]))  # on Windows, the thread that reads could block a normal exit

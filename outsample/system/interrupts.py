@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -12,7 +13,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    _SIGNALS.append(signal.SIGBREAK)  # how one process asks another to stop there
 _SECONDS_TO_UNWIND = 5
 _SECONDS_TO_CLEAN_UP = 3
 
@@ -27,13 +30,16 @@ class Interrupted(KeyboardInterrupt):
 
 @contextmanager
 def prompt_exit() -> Iterator[None]:
-    """Raise Interrupted on either signal, and end the process if that does not unwind in time.
+    """Raise Interrupted on these signals, and end the process if that does not unwind in time.
 
     Python runs signal handlers between bytecodes, which a long fit in C may not reach for minutes.
     The wake-up socket is written as soon as the signal arrives, so a thread watches that.
     """
 
+    received: list[int] = []
+
     def interrupt(number: int, frame: object) -> None:
+        received.append(number)
         raise Interrupted(number)
 
     reader, writer = socket.socketpair()
@@ -43,6 +49,10 @@ def prompt_exit() -> Iterator[None]:
     threading.Thread(target=_watch, args=[reader], daemon=True).start()
     try:
         yield
+    except Exception:
+        if received:  # a library, such as pydantic, has turned the interruption into its own error
+            raise Interrupted(received[0]) from None
+        raise
     finally:
         signal.set_wakeup_fd(previous)
         writer.close()

@@ -23,7 +23,7 @@ import cloudpickle
 import psutil
 
 from outsample.core.errors import one_line
-from outsample.system.children import python_module
+from outsample.system.children import APART, python_module
 
 IDLE_SECONDS = 300
 
@@ -45,7 +45,7 @@ class Worker:
             stdin=PIPE,
             stdout=PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # the parent alone decides what Ctrl-C does
+            **APART,  # the parent alone decides what Ctrl-C does
         )
         self._parent = os.getpid()
         self._calls: deque[tuple[Future[Any], str]] = deque()
@@ -82,6 +82,8 @@ class Worker:
 
     def release(self) -> None:
         """Keep it for a while, since starting one takes seconds."""
+        # Windows cannot rename or remove a folder that a process works in.
+        self.submit(os.chdir, os.fsencode(Path(sys.executable).anchor), "ending")
         self._expiry = threading.Timer(IDLE_SECONDS, self._expire)
         self._expiry.daemon = True
         self._expiry.start()

@@ -45,7 +45,8 @@ class _Move:
     @property
     def prefixes(self) -> tuple[str, str]:
         """We record URIs, but MLflow's own default is a plain path."""
-        return self.old, local_file_uri_to_path(self.old)  # type: ignore[no-untyped-call]
+        path: str = local_file_uri_to_path(self.old)  # type: ignore[no-untyped-call]
+        return self.old, path.removesuffix(os.sep) + os.sep  # on Windows it loses its last slash
 
     def applied_to(self, place: str) -> str:
         uri, path = self.prefixes
@@ -53,7 +54,9 @@ class _Move:
             return place  # the new folder is inside the old one, and this is in it already
         if place.startswith(uri):
             return self.new + place.removeprefix(uri)
-        return self.new + quote(place.removeprefix(path)) if place.startswith(path) else place
+        if place.startswith(path):
+            return self.new + quote(place.removeprefix(path).replace(os.sep, "/"))
+        return place
 
 
 def relocate(engine: sqlalchemy.Engine, location: Location) -> None:

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from outsample.fitting.keys import Keys
 from outsample.fitting.plan import Plan
 from outsample.results.metadata import describe_plan
+from outsample.system.files import discard
 from outsample.system.provenance import code_digest
 
 _DAYS_KEPT = 30
@@ -54,7 +55,7 @@ def claim(folder: Path, work: str, resume: bool) -> Iterator[Unfinished]:
     finally:
         lock.release()
         if not mark.exists():
-            mark.with_suffix(".lock").unlink(missing_ok=True)
+            discard(mark.with_suffix(".lock"))
 
 
 def _first_free(folder: Path, work: str, resume: bool) -> tuple[Path, FileLock]:
@@ -73,7 +74,7 @@ def _first_free(folder: Path, work: str, resume: bool) -> tuple[Path, FileLock]:
 def _prune(folder: Path) -> None:
     for file in folder.iterdir():
         if time.time() - _last_used(file) > _DAYS_KEPT * 86_400:
-            file.unlink(missing_ok=True)
+            discard(file)
 
 
 def _last_used(file: Path) -> float:
