@@ -2,9 +2,14 @@
 
 import json
 import shlex
+import subprocess
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from outsample.cli.output_file import output_file
 from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
@@ -21,6 +26,12 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     add_common_arguments(parser)
     parser.add_argument("--refit", action="store_true", help="reuse no fit of an earlier run")
+    parser.add_argument(
+        "--markdown",
+        metavar="FILE",
+        type=output_file(".md", ".markdown"),
+        help="also write the leaderboard to this file, as for a pull request",
+    )
 
 
 def add_common_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +39,7 @@ def add_common_arguments(parser: ArgumentParser) -> None:
     add_source_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the results as one JSON object")
     parser.add_argument(
-        "--no-track", action="store_true", help="skip Prefect and MLflow, and write nothing"
+        "--no-track", action="store_true", help="skip Prefect and MLflow, and store nothing"
     )
     add_worker_arguments(parser)
 
@@ -46,9 +57,33 @@ def add_worker_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     config = config_from(args)
+    shown = False
+
+    def show_early(result: "Result") -> None:
+        nonlocal shown
+        screen.close()
+        with suppress(OSError):  # the result is still stored, and `finish` tries again
+            if not args.json:
+                _print_leaderboard(result)
+                shown = True
+            _write_markdown(result, args.markdown)
+        with suppress(OSError):
+            screen.enter_context(diverted())
+
+    def finish(result: "Result") -> None:
+        if args.json:
+            print(json.dumps(result.to_dict(), allow_nan=False))
+        else:
+            if not shown:
+                _print_leaderboard(result)
+            _print_what_was_stored(result, args)
+        _write_markdown(result, args.markdown)
+
     try:
-        with diverted(), progress_bar() as on_progress:
-            options = Options(args.store, args.jobs, args.dask, args.refit, on_progress)
+        with ExitStack() as screen:
+            screen.enter_context(diverted())
+            on_progress = screen.enter_context(progress_bar())
+            options = Options(args.store, args.jobs, args.dask, args.refit, on_progress, show_early)
             if args.no_track:
                 from outsample.flows.untracked import run_untracked
 
@@ -57,23 +92,28 @@ def run(args: Namespace) -> int:
                 result = run_tracked(config, None, options)
     except RunError as error:
         if error.result is not None:
-            _print(error.result, args)
+            finish(error.result)
         raise
-    _print(result, args)
+    finish(result)
     return 0
 
 
-def _print(result: "Result", args: Namespace) -> None:
-    if args.json:
-        print(json.dumps(result.to_dict(), allow_nan=False))
-        return
-
+def _print_leaderboard(result: "Result") -> None:
     from outsample.report.terminal import show
 
     show(result)
+    sys.stdout.flush()
+
+
+def _write_markdown(result: "Result", file: Path | None) -> None:
+    if file:
+        from outsample.report.markdown import leaderboard
+
+        file.write_text(leaderboard(result), encoding="utf-8")
+
+
+def _print_what_was_stored(result: "Result", args: Namespace) -> None:
     lines = []
-    if result.gate and result.gate.outcome != "failed":  # a failure is the command's error
-        lines.append(f"Gate {result.gate.outcome}: {result.gate.reason}")
     if result.registered:
         lines.append(f"Registered {result.chosen}, refitted on all rows, as {result.registered}")
     if result.fits and not args.no_track:
@@ -99,7 +139,11 @@ def _how_to_open(result: "Result") -> list[str]:
 
 def store_option(location: Location) -> str:
     """What a further command needs to find this store."""
-    return "" if is_default(location) else f" --store {shlex.quote(str(location))}"
+    if is_default(location):
+        return ""
+    # cmd.exe takes single quotes for part of the word.
+    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return f" --store {quoted([str(location)])}"
 
 
 def _jobs(text: str) -> int:

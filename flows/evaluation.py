@@ -1,16 +1,17 @@
-"""The evaluation flow."""
+"""The steps of the evaluation flow."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
-from prefect import flow
+from prefect import get_run_logger
 
 from outsample.config.schema import Config
 from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan
-from outsample.flows import FLOW_NAME
+from outsample.flows.notifying import link_lines
 from outsample.flows.options import Options
+from outsample.report.answer import short_answer
 from outsample.results.failures import raise_for_failure, why_not_registered
 from outsample.results.gate import gate_of
 from outsample.results.metadata import describe_plan
@@ -19,6 +20,7 @@ from outsample.results.summary import models_to_test
 from outsample.tasks.fit import fit, refit
 from outsample.tasks.load import load
 from outsample.tasks.open_run import fits_are_kept, open_run
+from outsample.tasks.optional import reached_prefect
 from outsample.tasks.resample import resample
 from outsample.tasks.score import judge, score
 from outsample.tasks.track import publish, register, track
@@ -49,13 +51,17 @@ def steps(config: Config, frame: pd.DataFrame | None, options: Options, keep: Ke
         keep(result := score(plan, held_out, driver.counts, driver.findings))
         if gate:
             keep(result := judge(result, gate, reference))
+        options.on_scored(result)
+        get_run_logger().info("%s", short_answer(result))
         with fits_are_kept():
             keep(result := track(record, plan, result))
             if name and not why_not_registered(result):
                 keep(result := _registered(driver, record, plan, result, name))
             record.finish(result)
 
-    publish(result)
+    for line in link_lines(result):
+        get_run_logger().info("%s", line)
+    reached_prefect(lambda: publish(result))
     raise_for_failure(result, registering=bool(name))
     return result
 
@@ -67,12 +73,3 @@ def _registered(driver: Driver, record: Recording, plan: Plan, result: Result, n
     version = registered_version(record.runs)
     version = version or register(record, plan, result, refit(driver, result.chosen), name)
     return replace(result, registered=version)
-
-
-def run_flow(config: Config, frame: pd.DataFrame | None, options: Options, keep: Keep) -> Result:
-    # These are not flow parameters: Prefect would store the table and any passwords.
-    @flow(name=FLOW_NAME, flow_run_name=lambda: config.name, persist_result=False)
-    def evaluation() -> Result:
-        return steps(config, frame, options, keep)
-
-    return evaluation()

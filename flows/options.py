@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from outsample.system.compute import Compute
+
+if TYPE_CHECKING:
+    from outsample.results.result import Result
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,8 @@ class Options:
     dask: str | None = None
     refit: bool = False  # whether to reuse no earlier fit
     on_progress: Callable[[int, int], object] = lambda done, total: None
+    # Gets the result before it is stored, since a tracking server may stall for minutes.
+    on_scored: Callable[["Result"], object] = lambda result: None
 
     @property
     def compute(self) -> Compute:

@@ -7,7 +7,9 @@ import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
@@ -20,7 +22,10 @@ from outsample.tracking.location import Location, home, sqlite_path
 
 _SECONDS_TO_ANSWER = 10
 _SECONDS_TO_DRAIN = 20
+_SECONDS_FOR_A_REQUEST = 20
 _BYTES_NEEDED = 1_000_000
+
+_embedded = ContextVar("embedded", default=False)
 
 
 @contextmanager
@@ -40,8 +45,38 @@ def prefect_server(port: int = 0, credentials: str = "") -> Iterator[Callable[[]
         if not os.environ.get("PREFECT_API_URL"):
             command = python_module("outsample.flows.server_process", port)
             settings = _settings(credentials, lasting=bool(port))
-            process = stack.enter_context(child(command, settings, stdout=PIPE, stderr=DEVNULL))
+            process = stack.enter_context(
+                child(command, settings, stdout=PIPE, stderr=DEVNULL, encoding="utf-8")
+            )
         yield partial(_connect, stack, process, credentials)
+
+
+def is_embedded() -> bool:
+    """Whether this process has started the server that it uses."""
+    return _embedded.get()
+
+
+def client_environment() -> dict[str, str]:
+    """The variables with which another process uses the same server."""
+    from prefect.settings import get_current_settings
+
+    return get_current_settings().to_environment_variables(exclude_unset=True)
+
+
+def what_failed(error: Exception) -> str:
+    """A failed call to the server in use, as sentences that hold no password."""
+    from prefect.settings import PREFECT_API_URL
+
+    if isinstance(error, RunError):
+        return str(error)
+    cause = re.split(r" for url|\n", str(error))[0] or "it does not answer"
+    if is_embedded():
+        return _embedded_failure(cause)
+    server = Location(PREFECT_API_URL.value())
+    return (
+        f"cannot use the Prefect server {server}: {server.scrub(cause)}. "
+        "Check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
+    )
 
 
 def _inside_a_flow() -> bool:
@@ -56,6 +91,7 @@ def _settings(credentials: str, lasting: bool) -> dict[str, str]:
     folder = home() / "prefect"
     database = f"sqlite+aiosqlite:///{sqlite_path(folder / 'prefect.db')}"
     return {
+        "PYTHONIOENCODING": "utf-8",
         # Any web page can post to loopback. Without a password, it could start runs.
         "PREFECT_SERVER_API_AUTH_STRING": credentials,
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": "",
@@ -78,13 +114,11 @@ def _connect(stack: ExitStack, process: "Popen[str] | None", credentials: str) -
     from prefect import get_client, settings
 
     stack.enter_context(_quiet_console())
-    url = settings.PREFECT_API_URL.value()
-    stack.enter_context(_server_errors(url))
-    if process and not url:
+    if process and not settings.PREFECT_API_URL.value():
         assert process.stdout
         answer = process.stdout.readline().strip()
         if not answer.isdigit():
-            raise _embedded_failure(answer or "it did not start.")
+            raise RunError(_embedded_failure(answer or "it did not start"))
         _bypass_proxies()
         ours: dict[Any, Any] = {
             settings.PREFECT_API_URL: f"http://{HOST}:{answer}/api",
@@ -92,32 +126,36 @@ def _connect(stack: ExitStack, process: "Popen[str] | None", credentials: str) -
             settings.PREFECT_LOCAL_STORAGE_PATH: home() / "prefect" / "storage",
         }
         stack.enter_context(settings.temporary_settings(ours))
+        stack.callback(_embedded.reset, _embedded.set(True))
+        stack.enter_context(_server_errors())
     else:
+        # Prefect would wait a minute for each of a dozen requests to a server that has stalled.
+        patience: dict[Any, Any] = {settings.PREFECT_API_REQUEST_TIMEOUT: _SECONDS_FOR_A_REQUEST}
+        stack.enter_context(settings.temporary_settings(set_defaults=patience))
+        stack.enter_context(_server_errors())
         within(_SECONDS_TO_ANSWER, lambda: get_client(sync_client=True).read_flows(limit=1))
     stack.callback(_drain)
 
 
 @contextmanager
-def _server_errors(url: str | None) -> Iterator[None]:
+def _server_errors() -> Iterator[None]:
     from httpx import HTTPError
 
     try:
         yield
     except (HTTPError, TimeoutError) as error:
-        cause = re.split(r" for url|\n", str(error))[0] or "it does not answer"
-        if not url:
-            raise _embedded_failure(cause) from None
-        raise RunError(
-            f"cannot use the Prefect server {Location(url)}: {Location(url).scrub(cause)}. "
-            "Check PREFECT_API_URL and PREFECT_API_AUTH_STRING."
-        ) from None
+        raise RunError(what_failed(error)) from None
 
 
-def _embedded_failure(cause: str) -> RunError:
+def _embedded_failure(cause: str) -> str:
     """Checks the disk, because the server reports a full one only as an HTTP 500."""
     if shutil.disk_usage(home() if home().exists() else home().parent).free < _BYTES_NEEDED:
-        return RunError(f"the disk of {home()} is full. Free some space and run this again.")
-    return RunError(f"the Prefect server in {home()} failed: {cause}")
+        return f"the disk of {home()} is full. Free some space and run this again."
+    return (
+        f"the Prefect server in {home() / 'prefect'} failed: {cause.rstrip('.')}. If that folder "
+        "is damaged, delete it and run this again. That loses Prefect's history of runs, and no "
+        "result."
+    )
 
 
 def _bypass_proxies() -> None:
@@ -153,8 +191,17 @@ def _drain() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
+    from outsample.tasks.optional import prefect_answers
+
     def drain() -> None:
-        EventsWorker.drain_all(_SECONDS_TO_DRAIN)
-        APILogWorker.drain_all(_SECONDS_TO_DRAIN)
+        # What is left is given up, or the process's exit would retry each item for a minute.
+        # Prefect has no public way to do that.
+        kinds: list[Any] = [EventsWorker, APILogWorker]
+        senders = {each._task for kind in kinds for each in [*kind._instances.values()]} - {None}
+        seconds = _SECONDS_TO_DRAIN if senders and prefect_answers() else 0
+        queues = [kind.drain_all(seconds) for kind in kinds]
+        for sender in senders:
+            sender.get_loop().call_soon_threadsafe(sender.cancel)
+        wait([left for each in queues for left in each.not_done], _SECONDS_TO_ANSWER)
 
     within(None, drain)  # in a thread, because under a notebook's event loop these do not wait

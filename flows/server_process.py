@@ -4,7 +4,9 @@ import asyncio
 import gc
 import os
 import socket
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,10 +24,11 @@ def serve(port: int) -> None:
     if PREFECT_API_URL.value():  # from a profile or a file, which the parent has not read yet
         return
 
+    _migrate(home() / "prefect")
+
     import uvicorn
     from prefect.server.api.server import create_app
 
-    _migrate(home() / "prefect")
     listener = socket.create_server((HOST, port))
     app = create_app(ephemeral=not port)
     gc.freeze()
@@ -46,7 +49,6 @@ def serve(port: int) -> None:
 def _migrate(folder: Path) -> None:
     """Migrate under a lock, and start again after a kill: Prefect guards against neither."""
     from prefect import __version__
-    from prefect.server.database import provide_database_interface
 
     folder.mkdir(parents=True, exist_ok=True)
     made_by = folder / "version"
@@ -55,10 +57,23 @@ def _migrate(folder: Path) -> None:
             made_by.unlink(missing_ok=True)
             for unfinished in folder.glob("prefect.db*"):
                 unfinished.unlink()
-        elif made_by.read_text() == __version__:
-            return
+        else:
+            _check(folder / "prefect.db")
+            if made_by.read_bytes() == __version__.encode():
+                return
+        from prefect.server.database import provide_database_interface
+
         asyncio.run(provide_database_interface().create_db())
-        made_by.write_text(__version__)
+        made_by.write_bytes(__version__.encode())
+
+
+def _check(file: Path) -> None:
+    """The server starts on a damaged database too, and its clients then retry for minutes."""
+    with closing(sqlite3.connect(file, timeout=60)) as database:
+        (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(f"{file.name} is malformed")
+        database.execute("SELECT 1 FROM flow_run LIMIT 1")  # an emptied file passes the check
 
 
 if __name__ == "__main__":

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from uuid import uuid4
 
-from prefect import flow
 from prefect.runtime import flow_run
 
 from outsample.config.schema import Config
+from outsample.flows.flow_runs import as_flow_run
+from outsample.flows.notifying import Notifier
 from outsample.flows.options import Options
 from outsample.study.design import design_study
 from outsample.study.trials import StudyResult
@@ -21,7 +22,6 @@ from outsample.tracking.store import open_store, store_errors
 def run_study_flow(
     config: Config, options: Options, keep: Callable[[StudyResult], object]
 ) -> StudyResult:
-    @flow(name="outsample-study", flow_run_name=lambda: config.name, persist_result=False)
     def steps() -> StudyResult:
         study = design_study(load(config, None), config)
         store = open_store(locate(options.store, config.tracking.uri), create=True)
@@ -32,4 +32,4 @@ def run_study_flow(
             keep(result := sample_and_fit(study, options.compute, options.on_progress))
             return track_study(record, result)
 
-    return steps()
+    return as_flow_run("outsample-study", steps, Notifier(config.name, None))

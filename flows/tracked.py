@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outsample.core.errors import RunError
+from outsample.flows.notifying import Notifier
 from outsample.flows.options import Options
 from outsample.flows.server import prefect_server
 
@@ -42,17 +43,25 @@ def evaluate(
 
 
 def run_tracked(config: "Config", frame: "pd.DataFrame | None", options: Options) -> "Result":
+    return Notifier.of(config).around(lambda: _run(config, frame, options))
+
+
+def _run(config: "Config", frame: "pd.DataFrame | None", options: Options) -> "Result":
     with keeping_results() as keep, prefect_server() as connect:
         # These imports take as long as the server's start, so the two overlap.
+        from outsample.flows import FLOW_NAME
         from outsample.flows.checking import checked
-        from outsample.flows.evaluation import run_flow
+        from outsample.flows.evaluation import steps
+        from outsample.flows.flow_runs import as_flow_run
 
         try:
             connect()
         except Exception:
             checked(config, frame)  # a mistake in the input is the first thing to report
             raise
-        return run_flow(config, frame, options, keep)
+        return as_flow_run(
+            FLOW_NAME, lambda: steps(config, frame, options, keep), Notifier.of(config)
+        )
 
 
 @contextmanager

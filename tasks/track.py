@@ -29,7 +29,7 @@ def register(record: Recording, plan: Plan, result: Result, model: FittedModel, 
 
 def publish(result: Result) -> None:
     """Show the outcome on the Prefect run's page."""
-    assert result.link
     create_markdown_artifact(leaderboard(result), description="Leaderboard")
-    link_text = f"[Open in MLflow]({result.link})"
-    create_link_artifact(result.link, "Open in MLflow", description=link_text)
+    if result.link:
+        link_text = f"[Open in MLflow]({result.link})"
+        create_link_artifact(result.link, "Open in MLflow", description=link_text)

@@ -42,10 +42,31 @@ def outsample(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def team_prefect(tmp_path_factory):
+def shared_prefect(tmp_path_factory):
+    server = servers.Prefect(tmp_path_factory.mktemp("prefect"))
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def prefect(shared_prefect):
+    """The team's Prefect server, which a test may stop and start. It is up again afterwards."""
+    yield shared_prefect
+    shared_prefect.start()
+
+
+@pytest.fixture(scope="session")
+def team_prefect(shared_prefect):
     """The settings that name a `prefect server start`. Runs that use it start sooner."""
-    with servers.prefect(tmp_path_factory.mktemp("prefect")) as settings:
-        yield settings
+    return shared_prefect.settings
+
+
+@pytest.fixture
+def receiver():
+    """Put its `url` in the variable that a config's `notify` names, and read its `messages`."""
+    with servers.receiver() as inbox:
+        yield inbox
 
 
 @pytest.fixture(scope="session")

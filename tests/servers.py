@@ -1,13 +1,18 @@
 """Real servers on loopback, each for the length of a block."""
 
+import json
 import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import ExitStack, contextmanager
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
+import psutil
 import pytest
 
 from outsample.system.children import child, python_module
@@ -36,31 +41,103 @@ def answers(url):
         return False
 
 
-@contextmanager
-def prefect(folder):
-    """Gives the settings that a client needs."""
-    port = free_port()
-    url, credentials = f"http://{HOST}:{port}/api", f"team:{PASSWORD}"
-    command = python_module("prefect", "server", "start", "--no-ui", "--host", HOST, "--port", port)
-    env = {
-        "PREFECT_HOME": str(folder),
-        "PREFECT_API_URL": url,
-        "PREFECT_SERVER_API_AUTH_STRING": credentials,
-    }
-    with running(command, folder, lambda: answers(f"{url}/health"), env):
-        yield {"PREFECT_API_URL": url, "PREFECT_API_AUTH_STRING": credentials}
+class Prefect:
+    """A `prefect server start` that keeps its address and its database when it is restarted."""
+
+    def __init__(self, folder):
+        self._folder, self._port, self._stack = folder, free_port(), ExitStack()
+        self._process = None
+        self.settings = {  # those that a client needs
+            "PREFECT_API_URL": f"http://{HOST}:{self._port}/api",
+            "PREFECT_API_AUTH_STRING": f"team:{PASSWORD}",
+        }
+
+    def start(self):
+        """Does nothing if it is up."""
+        if self._process:
+            return
+        url, credentials = self.settings.values()
+        where = ("--host", HOST, "--port", self._port)
+        command = python_module("prefect", "server", "start", "--no-ui", *where)
+        env = {
+            "PREFECT_HOME": str(self._folder),
+            "PREFECT_API_URL": url,
+            "PREFECT_SERVER_API_AUTH_STRING": credentials,
+        }
+        up = running(command, self._folder, lambda: answers(f"{url}/health"), env)
+        self._process = self._stack.enter_context(up)
+
+    def stop(self):
+        """At once, as in a power cut."""
+        if self._process:
+            for process in psutil.Process(self._process.pid).children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self._stack.close()
+        self._process = None
+
+    def ask(self, kind, **filters):
+        return ask_prefect(self.settings, kind, **filters)
+
+    def post(self, path, **body):
+        return post_to_prefect(self.settings, path, body)
+
+    def trigger(self, name, at=None):
+        """Makes a run of a served config fall due, now or at a time. Gives the run's id."""
+        (deployment,) = self.ask("deployments", deployments={"name": {"any_": [name]}})
+        state = {"type": "SCHEDULED", "state_details": {"scheduled_time": at and at.isoformat()}}
+        return self.post(f"deployments/{deployment['id']}/create_flow_run", state=state)["id"]
+
+    def state(self, run):
+        return self.ask("flow_runs", flow_runs={"id": {"any_": [run]}})[0]["state_type"]
+
+    def wait_for_state(self, run, *states):
+        wait_for(lambda: self.state(run) in states, f"{run} to be {states}", 0.3)
+
+    def log(self, run):
+        return [each["message"] for each in self.ask("logs", logs={"flow_run_id": {"any_": [run]}})]
 
 
 def ask_prefect(settings, kind, **filters):
     """Records of one kind, such as flow_runs, from Prefect's REST API."""
-    reply = httpx.post(
-        f"{settings['PREFECT_API_URL']}/{kind}/filter",
-        json=filters,
-        auth=tuple(settings["PREFECT_API_AUTH_STRING"].split(":")),
-        timeout=60,
-        trust_env=False,
-    )
-    return reply.raise_for_status().json()
+    return post_to_prefect(settings, f"{kind}/filter", filters)
+
+
+def post_to_prefect(settings, path, body):
+    def answered():
+        reply = httpx.post(
+            f"{settings['PREFECT_API_URL']}/{path}",
+            json=body,
+            auth=tuple(settings["PREFECT_API_AUTH_STRING"].split(":")),
+            timeout=60,
+            trust_env=False,
+        )
+        return reply if reply.status_code != 503 else None  # its database is busy
+
+    return wait_for(answered, path, 0.2).raise_for_status().json()
+
+
+@contextmanager
+def receiver():
+    """A webhook for Apprise. Its `messages` are dicts with `title`, `message` and `type`."""
+    inbox = SimpleNamespace(messages=[], status=200)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            inbox.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(inbox.status)
+            self.end_headers()
+
+        def log_message(self, *details):
+            pass
+
+    with ThreadingHTTPServer((HOST, 0), Handler) as server:
+        inbox.url = f"json://{HOST}:{server.server_port}/{PASSWORD}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield inbox
+        finally:
+            server.shutdown()
 
 
 @contextmanager

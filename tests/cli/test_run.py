@@ -4,7 +4,9 @@ import json
 import os
 import pty
 import re
+import shutil
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -43,7 +45,10 @@ def first_run(tmp_path_factory):
         folder, models=["logistic", "tree"], methods=METHODS, tracking={"tags": {"a": "b"}}
     )
     (folder / "tap").mkdir()
-    (folder / "tap" / "sitecustomize.py").write_text(WIRETAP)
+    shutil.copy(Path(__file__).parents[1] / "windows_rules.py", folder / "tap")
+    rules = f"import windows_rules\nwindows_rules.impose({str(folder / 'breaches')!r})\n"
+    (folder / "tap" / "sitecustomize.py").write_text(WIRETAP + rules)
+    (folder / "breaches").touch()
     with pytest.MonkeyPatch.context() as patch, Command(folder) as command:
         for name in (
             "DO_NOT_TRACK",
@@ -64,6 +69,10 @@ def test_a_good_run_is_quiet_stays_on_the_machine_and_leaves_nothing_running(fir
     assert "127.0.0.1" in hosts
     assert hosts <= {"127.0.0.1", "::1", "localhost"}
     assert not list((folder / "mlruns" / "fits" / "unfinished").iterdir())
+
+
+def test_a_first_run_does_nothing_that_windows_forbids(first_run):
+    assert (first_run[0] / "breaches").read_text() == ""
 
 
 def test_mlflow_reads_back_every_split_and_every_printed_figure(first_run, tmp_path):
@@ -186,7 +195,12 @@ def test_the_output_says_what_was_reused_and_what_was_not_checked(outsample, sto
 
 def test_a_failed_gate_exits_3_after_printing_the_results_in_any_encoding(outsample):
     make_project(outsample.folder, models={"größe": "logistic"}, gate={"at_least": 0.99})
-    done = outsample("run", "run.yaml", "--no-track", env={"PYTHONIOENCODING": "ascii"})
+    arguments = ("run", "run.yaml", "--no-track", "--markdown", "board.md")
+    done = outsample(*arguments, env={"PYTHONIOENCODING": "ascii"})
+    board = (outsample.folder / "board.md").read_text(encoding="utf-8")
+    assert "Gate failed" in board.splitlines()[0]
+    assert "| größe |" in board
+    assert done.stdout.count("Gate failed") == 1
     assert done.returncode == 3
     assert "log_loss" in done.stdout
     assert r"gate failed: accuracy of gr\xf6\xdfe under cv" in done.stderr

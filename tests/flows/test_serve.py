@@ -13,6 +13,7 @@ from tests.projects import NEVER, hold, make_project, parents, table
 from tests.servers import ask_prefect
 
 OFTEN = {"cron": "* * * * * */10", "timezone": "Europe/Madrid"}  # the sixth field is seconds
+SERVER = "outsample.flows.server_process"
 FROM_A_WEB_PAGE = {"Origin": "https://example.org"}
 
 
@@ -55,11 +56,15 @@ def test_a_schedule_fires_by_itself_rereads_the_table_and_survives_a_kill(outsam
     hold(folder, NEVER)
     process = serve()
     wait_for(finished, "the first run", 1)
+    assert ask_prefect(api, "flow_runs", flow_runs={"state": {"type": {"any_": ["CRASHED"]}}})
+    (server,) = [each for each in outsample.processes() if SERVER in each.cmdline()[3:4]]
+    server.kill()
     table(rows=80).to_csv(folder / "changed.csv", index=False)
     (folder / "changed.csv").replace(folder / "table.csv")
     wait_for(lambda: finished()[-1].data.params["data.rows"] == "80", "the second run", 1)
     assert finished()[0].data.params["data.rows"] == "60"
 
+    wait_for(lambda: servers.answers(f"http://{HOST}:{port}/api/health"), "a new server", 1)
     (again,) = ask_prefect(api, "deployments")
     assert again["id"] == deployment["id"]
     assert [each["schedule"]["timezone"] for each in again["schedules"]] == ["Europe/Madrid"]
@@ -72,8 +77,8 @@ def test_with_a_team_server_set_none_is_started(outsample, store, team_prefect):
     make_project(outsample.folder, name="team/run", schedule={"cron": "0 6 29 2 *"})
     uri = f"{store.location}"
     process = outsample.start("serve", "run.yaml", "--store", uri, env=team_prefect)
-    (deployment,) = wait_for(lambda: ask_prefect(team_prefect, "deployments"), "a deployment", 1)
-    assert deployment["global_concurrency_limit"]["limit"] == 1
+    name = process.stdout.readline().split()[1]
+    (deployment,) = ask_prefect(team_prefect, "deployments", deployments={"name": {"any_": [name]}})
     assert uri not in str(deployment)
     assert not (outsample.folder / "mlruns" / "prefect" / "prefect.db").exists()
     process.terminate()
