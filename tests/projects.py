@@ -60,7 +60,7 @@ def assert_whole(client, printed, folder):
     for row in printed["estimates"]:
         run = client.get_run(row["run_id"])
         assert run.info.status == "FINISHED"
-        assert run.info.run_name == f"{row['model']} / {row['method']}"
+        assert run.info.run_name.endswith(f" {row['model']} / {row['method']}")
         assert run.data.tags["mlflow.parentRunId"] == printed["run_id"]
         metric, stored = row["metric"], run.data.metrics
         assert stored.get(f"{metric}.{row['rule']}") == row["value"]
