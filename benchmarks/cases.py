@@ -10,6 +10,7 @@ from mlxtend.evaluate import bootstrap_point632_score
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict, cross_validate
@@ -31,7 +32,7 @@ SCORERS = {
     "mae": "neg_mean_absolute_error",
 }
 FOUR = ["roc_auc", "accuracy", "balanced_accuracy", "log_loss"]
-ONCE = {"kind": "kfold", "repeats": 1}
+ONCE, FIVE_TIMES = {"kind": "kfold", "repeats": 1}, {"kind": "kfold", "repeats": 5}
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,9 @@ def goals():
         table("california-housing", "median_house_value"),
     )
     four = ["logistic", "tree", "knn", "naive_bayes"]
-    yield per_split("Titanic, 10-fold x 5, 4 models, 4 metrics", 5, four, *titanic, "kfold", FOUR)
+    yield per_split(
+        "Titanic, 10-fold x 5, 4 models, 4 metrics", 5, four, *titanic, FIVE_TIMES, FOUR
+    )
     gappy = regression(5000, 20, missing=0.02)
     yield leave_one_out("Ridge, loo, 5,000 x 20, missing cells", 100, "ridge", *gappy)
     yield leave_one_out("Logistic, loo, 569 x 30", 10, "logistic", *cancer)
@@ -154,17 +157,19 @@ def goals():
     tuned = {"kind": "lasso", "tune": {"alpha": np.logspace(-3, 0, 25).tolist()}}
     work = "Lasso, 25 penalties, nested in 10-fold, 1,000 x 20"
     yield per_split(work, 30, tuned, *regression(1000, 20), ONCE, ["rmse"])
-    tuned = {"kind": "boosting", "tune": {"max_iter": [25, 50, 75, 100]}}
+    tuned = {"kind": HistGradientBoostingClassifier(), "preprocess": True}
+    tuned["tune"] = {"max_iter": [25, 50, 75, 100]}
     work = "Boosting, 4 numbers of rounds, nested in 5-fold, titanic"
     yield per_split(work, 2, tuned, *titanic, ONCE | {"folds": 5}, ["log_loss"])
     own = pipeline(
         plan_of(*titanic, models=LogisticRegression()).models["LogisticRegression"], titanic[0]
     )
     work = "A user's ColumnTransformer pipeline, titanic, 4 metrics"
-    yield per_split(work, 1.5, own, *titanic, "kfold", FOUR)
+    yield per_split(work, 1.5, own, *titanic, FIVE_TIMES, FOUR)
     forest = {"kind": "forest", "params": {"n_estimators": 10}}
     yield per_split("Forest of 10, California, 10-fold", 1, forest, *california, ONCE, ["rmse"])
-    yield per_split("Boosting, California, 10-fold", 1, "boosting", *california, ONCE, ["rmse"])
+    plain = {"kind": HistGradientBoostingRegressor(), "preprocess": True}
+    yield per_split("Boosting, California, 10-fold", 1, plain, *california, ONCE, ["rmse"])
 
 
 def others():
@@ -185,7 +190,7 @@ def others():
     X, y = table("sleepstudy", "Reaction")
     work = "Grouped: linear and tree, sleepstudy"
     yield per_split(
-        work, 5, ["linear", "tree"], X[["Days"]], y, "kfold", ["rmse", "mae"], X["Subject"]
+        work, 5, ["linear", "tree"], X[["Days"]], y, FIVE_TIMES, ["rmse", "mae"], X["Subject"]
     )
     X, y = table("telco-churn", "Churn", ["customerID"])
     yield per_split("Logistic, telco-churn, 10-fold", 10, "logistic", X, y, ONCE, FOUR)

@@ -19,6 +19,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.simulation import remembering
 from benchmarks.trials import SETTINGS
+from benchmarks.worlds import UNSEEN
 
 COLUMNS = ["kind", "method", "metric", "value", "low", "high", "truth"]
 # A share from fewer data sets than this says too little. The interval was withheld in the others.
@@ -69,6 +70,13 @@ def told_apart(trials):
     """In %. A pair without a test is not told apart."""
     by = trials.assign(told=100 * trials["value"].fillna(0)).groupby(CELL)
     return by["told"].agg(told="mean", data_sets="size").reset_index()
+
+
+def best_power(trials):
+    """In %, for a test that knew how much each difference varies between data sets."""
+    difference = (trials["low"] + trials["high"]) / 2
+    spread = difference.groupby([trials[key] for key in CELL]).transform("std")
+    return told_apart(trials.assign(value=difference.abs() > 1.96 * spread))
 
 
 def judged(trials):
@@ -145,6 +153,7 @@ def report(trials):
     _report_intervals(coverage(kinds["interval"]))
     power = kinds["power"][~kinds["power"]["setting"].str.startswith("noise")]
     _report_tests(told_apart(kinds["level"]), told_apart(power))
+    _show("The most power", best_power(power).groupby(["method", "name"])["told"].mean().unstack())
     if "winner" in kinds:
         _report_winners(kinds["winner"], kinds["beats"])
 
@@ -153,5 +162,8 @@ if __name__ == "__main__":
     folder, name = Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "now"
     Parallel(-1)(delayed(measure)(setting, folder, name) for setting in SETTINGS)
     trials = read(folder)
-    report(trials)
+    unseen = trials["setting"].str.partition(", n =")[0].isin(list(UNSEEN))
+    for title, part in (("All populations", trials), ("Only the unseen ones", trials[unseen])):
+        print(f"\n# {title}")
+        report(part)
     _show("Cells that miss their limits", recheck(trials[trials["name"] == name], folder))

@@ -36,7 +36,7 @@ def _tests(results):
             continue
         for pair in compare_models(replace(run, models=["first", other])).itertuples():
             told = np.nan if np.isnan(pair.p_value) else float(pair.verdict != "undecided")
-            yield kind, pair.method, pair.metric, told, np.nan, np.nan, np.nan
+            yield kind, pair.method, pair.metric, told, pair.low, pair.high, np.nan
 
 
 @dataclass(frozen=True)
@@ -150,6 +150,7 @@ _SERIES = [
     "seasonal series",
     "drifting classes",
 ]
+_CURVED = ["flipped labels", "counts"]
 _BOTH_TASKS = _MAIN[::3]
 _OTHER = ("one repeat", "subsample", "holdout", "loo", "bootstrap", "optimism")
 
@@ -184,4 +185,14 @@ SETTINGS = [
     *(Independent(w, 100, "linear", 150, ("corrected_t", "conservative_z")) for w in _MAIN),
     Contest("noise", 200, "linear", 100, blur=0.1),
     Contest("noise", 200, "linear", 100, blur=10, metric="accuracy"),
+    *(
+        Independent(w, n, m, 200, compared=True)
+        for w in _CURVED
+        for n, m in ((90, "linear"), (250, "knn"), (250, "tree"))
+    ),
+    *(Independent(f"{w} in uneven groups", 250, "linear", 200, compared=True) for w in _CURVED),
+    *(Independent(w, 120, "boosting", 150) for w in _CURVED),
+    Independent("vehicle", 120, "knn", 200),
+    Independent("Auto", 80, "linear", 200),
+    InTime("series with jumps", 480, "linear", 200, periods=8),
 ]

@@ -3,7 +3,8 @@
 Each gives two views of every row. They are equally informative, so a model on one view is exactly
 as good as the same model on the other, and both together are better. A real table has one view.
 
-The forms of the intervals and tests were chosen on TUNING. The docs report CHECK.
+The forms of the intervals and tests were chosen on TUNING, and some were widened after CHECK.
+Nothing was changed after UNSEEN. The docs report the last two.
 """
 
 from collections.abc import Callable
@@ -171,6 +172,46 @@ def series(memory=0.0, drift=0.0, growth=0.0, season=0.0, classify=False) -> Wor
     return draw
 
 
+def curved(outcome, grouping=None) -> World:
+    """Uniform columns that act through a wave, a step and a slope. `outcome` adds the noise."""
+
+    def draw(rng, n):
+        while True:
+            views, effect = rng.uniform(-1, 1, size=(2, n, 4)), 0
+            groups = grouping(rng, n) if grouping else None
+            if grouping:
+                views = 0.8 * views + 0.4 * rng.uniform(-1, 1, size=(2, n, 4))[:, groups]
+                effect = 0.4 * rng.normal(size=n)[groups]
+            a, b, c, _ = views.T
+            y = outcome(rng, (0.6 * np.sin(3 * a) + 0.6 * (b > 0.3) + 0.8 * c).sum(axis=1) + effect)
+            if y.dtype.kind == "f" or np.bincount(y, minlength=2).min() >= 2:
+                return Rows(views, y, groups)
+
+    return draw
+
+
+def _flipped(rng, signal):
+    """A quarter are positive, and one label in twenty is wrong."""
+    true = signal + 0.5 * rng.normal(size=len(signal)) > 1.2
+    return (true ^ (rng.random(len(signal)) < 0.05)).astype(int)
+
+
+def _counts(rng, signal):
+    return rng.poisson(12 * np.exp(0.2 * signal)) + 1.0
+
+
+def uneven_groups(rng, n):
+    """Groups of 1 to about 25 rows."""
+    return np.arange(n).repeat(np.ceil(rng.lognormal(1.3, 0.8, size=n)).astype(int))[:n]
+
+
+def regimes(rng, n):
+    """A series whose level jumps now and then."""
+    rows = series(memory=0.4)(rng, n)
+    jumps = (rng.random(n) < 0.01) * rng.normal(scale=0.6, size=n)
+    return Rows(rows.views, rows.y + jumps.cumsum(), time=rows.time)
+
+
 TUNING: dict[str, World] = {
     "accuracy near 0.7": classes([0.5, 0.5], 1.25),
     "accuracy near 0.97": classes([0.5, 0.5], 3.8),
@@ -212,4 +253,13 @@ CHECK: dict[str, World] = {
     "seasonal series": series(memory=0.3, season=1.0),
     "drifting classes": series(memory=0.5, drift=0.03, classify=True),
 }
-WORLDS = TUNING | CHECK
+UNSEEN: dict[str, World] = {
+    "flipped labels": curved(_flipped),
+    "flipped labels in uneven groups": curved(_flipped, uneven_groups),
+    "counts": curved(_counts),
+    "counts in uneven groups": curved(_counts, uneven_groups),
+    "vehicle": real("vehicle", "Class"),
+    "Auto": real("Auto", "mpg", "name"),
+    "series with jumps": regimes,
+}
+WORLDS = TUNING | CHECK | UNSEEN

@@ -10,7 +10,8 @@ from outsample.config.schema import Settings
 from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays
-from outsample.fitting.driver import Driver, fit_methods
+from outsample.estimates.repeats import fit_methods
+from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan, make_plan
 from outsample.models.kinds import KINDS
 from outsample.results.result import Result

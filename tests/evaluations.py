@@ -33,9 +33,9 @@ def mixed_table(seed, n=120, classes=2, missing=True):
     return X, np.searchsorted(np.quantile(signal, np.arange(1, classes) / classes), signal)
 
 
-def plan_of(X, y, groups=None, time=None, **settings):
+def plan_of(X, y, groups=None, time=None, task=None, **settings):
     settings.setdefault("models", "baseline")
-    return make_plan(dataset_from_arrays(X, y, groups, time, None, None), Settings.parse(settings))
+    return make_plan(dataset_from_arrays(X, y, groups, time, task, None), Settings.parse(settings))
 
 
 def fit_all(plan, model):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -44,6 +44,7 @@ class ModelConfig(Section):
         str, Annotated[list[Any] | Range, PlainValidator(_to_tune), PlainSerializer(plain)]
     ] = {}
     trials: int | None = Field(None, ge=1, le=MAX_CANDIDATES)
+    search: Literal["nested", "race"] = "nested"
     threshold: float | None = Field(None, gt=0, lt=1)
     preprocess: bool | None = None
 
@@ -58,6 +59,8 @@ class ModelConfig(Section):
     def _trials_go_with_ranges(self) -> Self:
         if self.trials is not None and not self.tune:
             raise ValueError("trials draws candidates from tune. Add tune, or remove trials.")
+        if self.search == "race" and not self.tune:
+            raise ValueError("search says how to choose among tune's candidates. Add tune.")
         for name, values in self.tune.items():
             if self.trials is None and not isinstance(values, list):
                 raise ValueError(

@@ -72,6 +72,9 @@ class Measurements:
     def by_split(self, key: Key, column: str = "value") -> Array:
         return np.asarray(self.splits[column].to_numpy()[self._split_rows[key]])
 
+    def splits_run(self, key: Key) -> int:
+        return len(self._split_rows[key])
+
     def paired(self, a: str, b: str, method: str, metric: str) -> Floats:
         """a minus b on each split that both ran; NaN where either has no value."""
         first, second = self.by_split((a, method, metric)), self.by_split((b, method, metric))
@@ -98,13 +101,17 @@ class Measurements:
         return mean_defined(values[0][:count][defined]), mean_defined(values[1][:count][defined])
 
     def is_complete(self, key: Key) -> bool:
-        """Whether its figure rests on every split that any model's does, and none failed."""
+        """Whether no split failed, and its figure lacks none that another model's rests on.
+
+        Fewer whole repeats are no lack, since each repeat tests every row.
+        """
         row = self.headlines[key]
-        if row.failed or row.splits < self._most_splits[key[1:]]:
+        if row.failed:
             return False
-        if row.rule == "pooled" or row.splits == self.methods[key[1]].splits:
+        if row.splits == self.splits_run(key):
             return True
-        # As many splits as any other model's, but perhaps not the same ones.
+        if row.rule == "pooled":
+            return False
         lacking = np.flatnonzero(np.isnan(self.by_split(key)))
         others = (self.by_split(other) for other in self.headlines if other[1:] == key[1:])
         return all(np.isnan(each[lacking[lacking < len(each)]]).all() for each in others)
@@ -139,13 +146,6 @@ class Measurements:
     @cached_property
     def _split_rows(self) -> dict[Key, Ints]:
         return dict(self.splits.groupby(["model", "method", "metric"], observed=True).indices)
-
-    @cached_property
-    def _most_splits(self) -> dict[tuple[str, str], int]:
-        most: dict[tuple[str, str], int] = {}
-        for key, row in self.headlines.items():
-            most[key[1:]] = max(most.get(key[1:], 0), row.splits)
-        return most
 
     @cached_property
     def _prediction_rows(self) -> dict[tuple[str, str], Ints]:

@@ -25,6 +25,9 @@ UNSEEN_MISTAKES = 2
 NEAR_ZERO = 0.05
 # Prices and other amounts thin out toward zero. They spread this much further above their median.
 SKEW_OF_AMOUNTS = 1.5
+# A smaller sample may hide tails as heavy as Student's t on 3 degrees of freedom. At this many
+# standard deviations from zero, those add under half a standard error to the relative error.
+ROWS_TO_SEE_TAILS, DEVIATIONS_FROM_ZERO = 1_000, 20
 
 
 class NoInterval(Exception):
@@ -162,8 +165,11 @@ def _may_near_zero(tested: Tested) -> bool:
     low, median, high = np.quantile(y, [0.1, 0.5, 0.9])
     if y.min() <= NEAR_ZERO * median:
         return True
-    if high - median > SKEW_OF_AMOUNTS * (median - low):
+    above, below = np.array([high, y.max()]) - median, median - np.array([low, y.min()])
+    if (above > SKEW_OF_AMOUNTS * below).all():
         return False
+    if tested.rows < ROWS_TO_SEE_TAILS:
+        return bool(median < DEVIATIONS_FROM_ZERO * y.std())
     squares = (tested.pooled.y - tested.predictions.value) ** 2
     kurtosis = float(ratio(np.mean(squares**2), np.mean(squares) ** 2))
     # 7.5 standard deviations for normal errors, and more as their tails grow.

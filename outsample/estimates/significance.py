@@ -135,7 +135,13 @@ class Pairing:
         rule = self.run.shared_rule(a, b, self.method, self.metric.name)
         first, second = self.run.both_tested(a, b, self.method)
         one, other = (influence(self.metric, rule, each) for each in (first, second))
-        return first, second, one - other
+        difference, keys = one - other, [(model, self.method, self.metric.name) for model in (a, b)]
+        whole = [self.run.tested(model, self.method) for model in (a, b)]
+        if whole[0].repeats != whole[1].repeats and all(map(self.run.is_complete, keys)):
+            # The figures rest on all of each model's repeats. Only the shared ones show w.
+            one, other = (influence(self.metric, rule, each) for each in whole)
+            difference = replace(difference, between=one.between - other.between)
+        return first, second, difference
 
 
 def _mcnemar(a: Tested, b: Tested) -> float:

@@ -19,7 +19,7 @@ from outsample.metrics.catalog import Metric
 
 
 def tested_by(held_out: Accumulator) -> Tested:
-    dataset, splits, groups = held_out.dataset, held_out.splits, None
+    dataset, splits, groups = held_out.dataset, held_out.ran, None
     if dataset.groups is not None:
         groups = joining_rows(dataset.layout.unit, held_out.tested > 0, splits.traits)
     return Tested(

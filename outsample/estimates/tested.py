@@ -60,10 +60,19 @@ class Tested:
     groups: Ints | None = None  # of each row, from 0
     time: Array | None = None  # of each row
     influences: dict[tuple[str, str], Any] = field(default_factory=dict, init=False)
+    _parts: dict[bytes, Self] = field(default_factory=dict, init=False)
 
     def only(self, splits: Ints) -> Self:
-        kept = self.predictions.take(np.isin(self.predictions.split, splits))
-        return replace(self, predictions=kept, rows=len(np.unique(kept.row)))
+        if len(splits) == len(self.splits):
+            return self
+        if (key := splits.tobytes()) not in self._parts:
+            if len(self._parts) > 2:
+                self._parts.clear()
+            kept = self.predictions.take(np.isin(self.predictions.split, splits))
+            rows = int(np.count_nonzero(np.bincount(kept.row)))
+            repeat = self.repeat[self.repeat <= self.repeat[splits].max(initial=0)]
+            self._parts[key] = replace(self, predictions=kept, rows=rows, repeat=repeat)
+        return self._parts[key]
 
     def why_not(self, metric: Metric, rule: str) -> str | None:
         """Why the metric's figure under that rule can have neither an interval nor a test."""

@@ -35,9 +35,7 @@ class Accumulator:
     def __init__(self, space: Workspace, model: Model, extra: bool = False) -> None:
         self.model, self.method = model, space.method
         self.dataset, self.truth = space.dataset, space.truth
-        self.splits = splits = (
-            self.method.extra if extra and self.method.extra else self.method.splits
-        )
+        self.splits = splits = self.method.splits_of(extra)
         count, n = len(splits), len(space.dataset)
         self.metrics = [m for m in space.metrics if m.needs != "estimator" and model.gives(m)]
         self.values = {  # by part, metric and split
@@ -67,7 +65,14 @@ class Accumulator:
     @property
     def failed(self) -> bool:
         """Whether so many fits raised that there is no estimate."""
-        return too_many_failed(len(self.errors), len(self.splits))
+        return too_many_failed(len(self.errors), len(self.ran))
+
+    @property
+    def ran(self) -> Splits:
+        """The repeats that are complete."""
+        if self.repeats_done == self.splits.repeats:
+            return self.splits
+        return self.splits.head(self.repeats_done)
 
     @property
     def predictions(self) -> Predictions:
@@ -100,7 +105,7 @@ class Accumulator:
     def close(self) -> None:
         """No more batches come. From here on it describes only the repeats that ran."""
         if self.repeats_done < self.splits.repeats:
-            self.splits = self.splits.head(self.repeats_done)
+            self.splits = self.ran
             ran = slice(len(self.splits))
             for values in self.values.values():
                 values.update({name: each[ran] for name, each in values.items()})

@@ -7,10 +7,10 @@ or on how many repeats follow. So a run with more of either finds the same batch
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from outsample.fitting.plan import MethodPlan
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
 from outsample.splits.block import SplitBlock
@@ -22,30 +22,51 @@ MAX_SOLVED, MAX_REFITTED = 2_048, 64
 SOLVED_PER_REFIT = 50  # about how many fits a shortcut makes in the time of a real one
 
 
+class Choice(NamedTuple):
+    """What a search has found for one split."""
+
+    candidate: int | None
+    value: float = np.nan  # its first metric, averaged over the inner test sets
+    error: str = ""
+
+
+class Heat(NamedTuple):
+    """Some candidates on one inner split of a race."""
+
+    of_extra: bool  # whether the race is for the method's extra splits
+    split: int
+    candidates: tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Batch:
     """One model on consecutive splits: part of one repeat, or whole repeats."""
 
     model: str
     method: str
-    extra: bool  # whether these are the method's extra splits
+    extra: bool  # whether users never see these splits: the method's extra ones, or a heat
     start: int
     stop: int
     fits: int
     alone: bool  # the only split of its method, whose fit may use every core
+    heat: Heat | None = None  # if so, `start` and `stop` bound the splits of its race
+    choices: tuple[Choice, ...] = ()  # for each split, if a race has made them
 
-    def splits(self, method: MethodPlan) -> Splits:
-        return method.extra if self.extra and method.extra else method.splits
-
-    def blocks(self, method: MethodPlan) -> tuple[SplitBlock, SplitBlock]:
+    def blocks(self, space: Workspace) -> tuple[SplitBlock, SplitBlock]:
         """Its splits, and the same training sets with the rows that each has to predict."""
-        block = self.splits(method).block(self.start, self.stop)
+        method = space.method
+        if self.heat:
+            inner = space.heats(range(self.start, self.stop), self.heat.of_extra).inner
+            split = inner.cut(self.heat.split, self.heat.split + 1)
+            block = SplitBlock.join([split] * len(self.heat.candidates))
+        else:
+            block = method.splits_of(self.extra).block(self.start, self.stop)
         return block, block.testing_all() if method.every_row and not self.extra else block
 
 
 def cut_batches(space: Workspace, model: Model, repeats: range, extra: bool) -> Iterator[Batch]:
     method = space.method
-    splits = method.extra if extra and method.extra else method.splits
+    splits = method.splits_of(extra)
     size_at = _sizes(space, model, splits, method.every_row and not extra)
     starts, repeat = splits.starts, repeats.start
     while repeat < repeats.stop:
@@ -82,7 +103,11 @@ def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> C
     # Real fits come in batches so small that workers finish together, and a crash loses little.
     cells = max(n * len(space.dataset.features), 1)
     largest, share = min(BATCH_CELLS // cells, MAX_REFITTED), 12 if model.quick else 64
-    solved = model.candidates and all(space.shortcut(each, asked) for each in model.candidates)
+    solved = (
+        not model.races
+        and model.candidates
+        and all(space.shortcut(each, asked) for each in model.candidates)
+    )
     refits = max(model.fits // SOLVED_PER_REFIT, 1) if solved else model.fits
     few = min(max(len(first), 5), 10)
     smallest = min(few, BATCH_CELLS // (5 * cells * refits)) if model.quick else 1

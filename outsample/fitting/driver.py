@@ -4,25 +4,32 @@ It works in rounds. A policy looks at what has been fitted so far, and says what
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from outsample.core.errors import RunError
 from outsample.core.finding import Finding
 from outsample.fitting.accumulator import Accumulator
-from outsample.fitting.batches import Batch, cut_batches
+from outsample.fitting.batches import Batch, Choice, cut_batches
 from outsample.fitting.conditions import fitting_conditions
 from outsample.fitting.executors import Executor, LocalExecutor
 from outsample.fitting.fit import Fitter
 from outsample.fitting.plan import MethodPlan, Plan
+from outsample.fitting.race import Race
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.store import FitStore
+from outsample.fitting.workspace import Workspace
 from outsample.models.fitted import FittedModel
+from outsample.models.model import Model
+from outsample.splits.heats import raced_together
 from outsample.system.compute import Compute
 
 # From each model's results so far, the number of repeats that each should have after the next
 # round. Fitting ends when that asks for nothing new.
 Policy = Callable[[Mapping[str, Accumulator]], Mapping[str, int]]
+
+
+RACES_AT_ONCE = 4  # enough to keep workers busy, few enough to keep their records in memory
 
 
 def every_repeat(so_far: Mapping[str, Accumulator]) -> dict[str, int]:
@@ -44,7 +51,7 @@ class Driver:
         on_batch: Callable[[ScoredBatch, int], object] | None = None,
     ) -> None:
         """`on_batch` gets each batch in the plan's order, and the number of fits done so far."""
-        self.plan, self.counts = plan, FitCounts()
+        self.plan, self.counts, self._done = plan, FitCounts(), 0
         self._store, self._on_batch = store, on_batch
         self._fitter = Fitter(plan, keeps_fits=store is not None)
         save = store.save if store else lambda record: None
@@ -70,40 +77,61 @@ class Driver:
         self, method: MethodPlan, models: Iterable[str], policy: Policy = every_repeat
     ) -> list[Accumulator]:
         """The plan's repeats are an upper bound. Each result covers those that ran."""
-        space = self._fitter.workspace(method.name)
+        space, before = self._fitter.workspace(method.name), self._done
         results = {name: Accumulator(space, self.plan.models[name]) for name in models}
         # Each batch asks for these conditions, which costs little while they are held already.
         with fitting_conditions(self.plan.sklearn_config, method.alone):
-            while batches := self._next_round(results, policy(results)):
+            while batches := self._next_round(space, results, policy(results)):
                 for scored in self._run(batches):
                     results[scored.batch.model].add(scored)
-                    if self._on_batch:
-                        self._on_batch(scored, self.counts.made + self.counts.reused)
         for result in results.values():
             result.close()
+        # Fits that were not needed count as done.
+        self._done = before + sum(method.fits(each.model) for each in results.values())
         return list(results.values())
 
     def fit_final(self, name: str) -> FittedModel:
         """Tuned and fitted as in any split, on every row."""
         space = self._fitter.workspace(self.plan.final.name)
-        (scored,) = self._run(list(cut_batches(space, self.plan.models[name], range(1), False)))
+        (scored,) = self._run(self._batches(space, self.plan.models[name], range(1), False))
         if scored.model is None:
             raise RunError(f"cannot refit {name} on all rows: {scored.errors[0]}")
         return scored.model
 
     def _next_round(
-        self, results: Mapping[str, Accumulator], wanted: Mapping[str, int]
+        self, space: Workspace, results: Mapping[str, Accumulator], wanted: Mapping[str, int]
     ) -> list[Batch]:
         batches: list[Batch] = []
         # Slow models go first, so that quick ones fill the gaps at the end.
         for name in sorted(wanted, key=lambda name: self.plan.models[name].quick):
-            result, method = results[name], results[name].method
-            space = self._fitter.workspace(method.name)
-            repeats = range(result.repeats_done, min(wanted[name], method.splits.repeats))
-            batches += cut_batches(space, result.model, repeats, extra=False)
-            if method.extra and repeats and repeats.start == 0:
-                batches += cut_batches(space, result.model, range(method.extra.repeats), extra=True)
+            result, method = results[name], space.method
+            if repeats := range(result.repeats_done, min(wanted[name], method.splits.repeats)):
+                batches += self._batches(space, result.model, repeats, extra=False)
+                if method.extra and repeats.start == 0:
+                    batches += self._batches(space, result.model, range(method.extra.repeats), True)
         return batches
+
+    def _batches(self, space: Workspace, model: Model, repeats: range, extra: bool) -> list[Batch]:
+        """For a model that races, this runs its races, and the batches carry their choices."""
+        batches = list(cut_batches(space, model, repeats, extra))
+        if not model.races:
+            return batches
+        choices: dict[int, Choice] = {}
+        outers = raced_together(space.method.splits_of(extra), space.dataset.layout, repeats)
+        for first in range(0, len(outers), RACES_AT_ONCE):
+            races = {
+                outer.start: Race(space, model, outer, extra)
+                for outer in outers[first : first + RACES_AT_ONCE]
+            }
+            while heats := [heat for race in races.values() for heat in race.next_stage()]:
+                for scored in self._run(heats):
+                    races[scored.batch.start].add(scored)
+            for race in races.values():
+                choices |= zip(race.outer, race.choices(), strict=True)
+        return [
+            replace(batch, choices=tuple(choices[i] for i in range(batch.start, batch.stop)))
+            for batch in batches
+        ]
 
     def _run(self, batches: Sequence[Batch]) -> Iterator[ScoredBatch]:
         """In order, so that sums do not depend on the workers or on what was reused."""
@@ -118,10 +146,7 @@ class Driver:
                 source = self._executor.map([batch]) if batch in stored else fitted
                 record, made = next(source), made + batch.fits
             self.counts = FitCounts(made, reused)
+            self._done += batch.fits
+            if self._on_batch and batch.method in self.plan.with_test:
+                self._on_batch(record.scored, self._done)
             yield record.scored
-
-
-def fit_methods(driver: Driver) -> list[Accumulator]:
-    """Every model under every method. The test set waits until a model has been chosen."""
-    plan = driver.plan
-    return [each for method in plan.methods.values() for each in driver.fit(method, plan.models)]

@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event
 from typing import Self
@@ -9,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from outsample.core.secrets import masked, secrets_in
-from outsample.fitting.batches import Batch
+from outsample.fitting.batches import Batch, Choice, Heat
 from outsample.fitting.conditions import fitting_conditions
 from outsample.fitting.fits import Fits
 from outsample.fitting.plan import Plan
@@ -22,13 +23,17 @@ from outsample.splits.block import SplitBlock
 from outsample.system.pickling import pack
 
 
-def fit(space: Workspace, model: Model, block: SplitBlock, asked: SplitBlock) -> Fits:
-    fits = Fits.empty(model, space.classes, asked)
-    if model.candidates:
-        orders = _tune(space, model, block, fits)
+def fit(space: Workspace, batch: Batch, block: SplitBlock, asked: SplitBlock) -> Fits:
+    model = space.plan.models[batch.model]
+    if batch.heat:
+        fits = _fit_heat(space, model, batch.heat, block)
     else:
+        fits = Fits.empty(model, space.classes, asked)
         orders = [Order(model, np.ones(len(block), dtype=bool), fits)]
-    predict(space, orders, block, asked)
+        if model.candidates:
+            nested = (choose(space, model, block.train(i)) for i in range(len(block)))
+            orders = _of_choices(model, batch.choices or list(nested), fits)
+        predict(space, orders, block, asked, batch.alone)
     if fits.errors or fits.warnings:
         _mask_secrets(fits, secrets_in([model.estimator, model.config, space.scorers]))
     return fits
@@ -42,16 +47,29 @@ def _mask_secrets(fits: Fits, secrets: frozenset[str]) -> None:
         fits.warnings[masked(message, secrets)] += count
 
 
-def _tune(space: Workspace, model: Model, block: SplitBlock, fits: Fits) -> list[Order]:
+def _fit_heat(space: Workspace, model: Model, heat: Heat, block: SplitBlock) -> Fits:
+    """`block` holds the heat's split once for each candidate."""
+    split, only = block.cut(0, 1), np.ones(1, dtype=bool)
+    candidates = [model.candidates[number] for number in heat.candidates]
+    orders = [Order(each, only, Fits.empty(each, space.classes, split)) for each in candidates]
+    predict(space, orders, split, split, alone=False, searching=True)
+    fits = Fits.empty(model, space.classes, block)
+    for place, order in enumerate(orders):
+        fits.put(slice(*block.bounds[place : place + 2]), order.fits.output)
+        if order.fits.errors:
+            fits.errors[place] = order.fits.errors[0]
+    return fits
+
+
+def _of_choices(model: Model, choices: Sequence[Choice], fits: Fits) -> list[Order]:
     """An order for each candidate that some split chooses."""
     orders: dict[Model, Order] = {}
-    for i in range(len(block)):
-        choice = choose(space, model, block.train(i))
-        if (candidate := choice.candidate) is None:
+    for i, choice in enumerate(choices):
+        if choice.candidate is None:
             fits.errors[i] = choice.error
             continue
-        if candidate not in orders:
-            orders[candidate] = Order(candidate, np.zeros(len(block), dtype=bool), fits)
+        if (candidate := model.candidates[choice.candidate]) not in orders:
+            orders[candidate] = Order(candidate, np.zeros(len(choices), dtype=bool), fits)
         orders[candidate].splits[i] = True
         fits.tuned[i] = candidate.chosen_text, choice.value
     return list(orders.values())
@@ -93,8 +111,8 @@ class Fitter:
     def __call__(self, batch: Batch, stored: Fits | None = None) -> Record:
         """With `stored` predictions, it only scores them."""
         space = self.workspace(batch.method)
-        block, asked = batch.blocks(space.method)
+        block, asked = batch.blocks(space)
         with fitting_conditions(self.plan.sklearn_config, batch.alone, self._in_worker):
-            fits = stored or fit(space, self.plan.models[batch.model], block, asked)
+            fits = stored or fit(space, batch, block, asked)
             scored = score_batch(space, batch, block, asked, fits)
         return Record(scored, fits if self.keeps_fits else None)

@@ -25,7 +25,7 @@ class Keys:
         }
 
     def of(self, batch: Batch) -> str:
-        place = batch.extra, batch.start, batch.stop, batch.alone
+        place = batch.extra, batch.start, batch.stop, batch.alone, batch.heat, batch.choices
         text = f"{self._methods[batch.method]} {self.models[batch.model].digest} {place}"
         return sha256(text.encode()).hexdigest()[:32]
 

@@ -22,6 +22,7 @@ from outsample.models.encoding import FeatureTable
 from outsample.models.model import Model, build_model
 from outsample.splits.block import SplitBlock
 from outsample.splits.derived import halves, inner_folds
+from outsample.splits.heats import most_heats
 from outsample.splits.methods import Apparent, KFold, Method, Rolling
 from outsample.splits.rolling import Extent
 from outsample.splits.source import Source
@@ -52,9 +53,17 @@ class MethodPlan:
         """Whether it takes one fit for each model, which may then use every core."""
         return len(self.splits) == 1 and self.extra is None
 
-    def fits(self, model: Model) -> int:
-        """Fits of all kinds, those that a shortcut stands in for included."""
-        return (len(self.splits) + len(self.extra or ())) * model.fits
+    def splits_of(self, extra: bool) -> Splits:
+        return self.extra if extra and self.extra else self.splits
+
+    def fits(self, model: Model, ran: Splits | None = None) -> int:
+        """At most. Fits of all kinds, those that a shortcut or a path stands in for included."""
+        splits = ran or self.splits
+        fits = (len(splits) + len(self.extra or ())) * model.fits
+        if model.races:
+            for each in filter(None, (splits, self.extra)):
+                fits += most_heats(each, self.dataset.layout) * len(model.candidates)
+        return fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +146,12 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     with errors_about("metrics"):
         all_splits = [method.splits for method in methods.values()]
         metrics = choose_metrics(settings.metrics, dataset, models.values(), all_splits)
-    if any(model.preprocess for model in models.values()):
+        if metrics[0].needs == "estimator" and any(model.races for model in models.values()):
+            raise InputError(
+                f"search: race needs to know how each row moves the first metric, which the "
+                f"scorer {metrics[0].name} does not say. Put a built-in metric first."
+            )
+    if any(model.is_encoded for model in models.values()):
         _ = table.encoded  # it refuses columns that no model can be given
     test = None if test_split is None else plan_test(whole, test_split, settings)
     return Plan(settings, whole, dataset, table, models, metrics, methods, test)

@@ -33,6 +33,7 @@ def predict(
     orders: Sequence[Order],
     block: SplitBlock,
     asked: SplitBlock,
+    alone: bool,
     searching: bool = False,
 ) -> None:
     """Orders share each split's preprocessing, and the sums that shortcuts start from.
@@ -55,7 +56,7 @@ def predict(
             space.seed,
             method.gap,
             method.splits.traits.with_replacement,
-            method.alone,
+            alone,
         )
         if searching:
             waiting = _follow_paths(space, waiting, training, i, asked)

@@ -39,7 +39,7 @@ class ScoredBatch:
 def score_batch(
     space: Workspace, batch: Batch, block: SplitBlock, asked: SplitBlock, fits: Fits
 ) -> ScoredBatch:
-    model, start = space.plan.models[batch.model], batch.start
+    model, start = space.plan.models[batch.model], 0 if batch.heat else batch.start
     reference = baseline_values(space.dataset, block, asked)
     predictions = predictions_of(space, model, fits, asked, start, reference)
     by_part = {}
@@ -58,6 +58,7 @@ def score_batch(
             start,
         )
         for part, each in by_part.items()
+        if not batch.heat  # its race scores it, on the rows that are fair for each choice
     }
     return ScoredBatch(
         batch,

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 
 from outsample.core.arrays import Floats, Ints
 from outsample.core.errors import InputError, one_line
+from outsample.fitting.batches import Choice
 from outsample.fitting.fits import Fits
 from outsample.fitting.predicting import Order, predict
 from outsample.fitting.scoring import predictions_of, split_values
@@ -22,13 +24,6 @@ from outsample.splits.derived import inner_folds
 CANDIDATES_AT_ONCE = 32
 # Scores that differ by less than this share could change places through rounding.
 TOO_CLOSE = 1e-9
-
-
-@dataclass(frozen=True)
-class Choice:
-    candidate: Model | None
-    value: float = np.nan  # its first metric, averaged over the inner folds
-    error: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ def choose(space: Workspace, model: Model, train: Ints) -> Choice:
     # Candidates on one path are neighbours in this order, so that they are fitted together.
     trials = _try(space, sorted(model.candidates, key=lambda each: each.place or ()), block)
     choice = _choice(metric, model, trials)
-    if rivals := _too_close_to_call(trials, choice):
+    if rivals := _too_close_to_call(model, trials, choice):
         for rival in rivals:  # one at a time, so that they share no path
             trials |= _try(space, [rival], block)
         choice = _choice(metric, model, trials)
@@ -66,7 +61,7 @@ def _try(space: Workspace, candidates: Sequence[Model], block: SplitBlock) -> di
             Order(candidate, every_fold, Fits.empty(candidate, space.classes, block))
             for candidate in candidates[first : first + CANDIDATES_AT_ONCE]
         ]
-        predict(space, orders, block, block, searching=True)
+        predict(space, orders, block, block, space.method.alone, searching=True)
         for candidate, _, fits in orders:
             if fits.errors:  # as in GridSearchCV, a candidate that fails on any fold is out
                 trials[candidate] = _Trial(None, error=next(iter(fits.errors.values())))
@@ -79,23 +74,29 @@ def _try(space: Workspace, candidates: Sequence[Model], block: SplitBlock) -> di
 
 
 def _choice(metric: Metric, model: Model, trials: Mapping[Model, _Trial]) -> Choice:
-    scored = [each for each in model.candidates if not trials[each].error]
-    table = np.array([trials[each].by_fold for each in scored])
+    found = [trials[each] for each in model.candidates]
+    values = {number: each.by_fold for number, each in enumerate(found) if not each.error}
+    return best_candidate(metric, values, [each.error for each in found if each.error])
+
+
+def best_candidate(metric: Metric, by_fold: Mapping[int, Any], errors: Sequence[str]) -> Choice:
+    """From the values of the candidates that are left, by their numbers."""
+    table = np.array(list(by_fold.values()))
     if np.isnan(table).all():
-        errors = [trials[each].error for each in model.candidates if trials[each].error]
         cause = errors[-1] if errors else f"{metric.name} is undefined on every inner fold"
         return Choice(None, error=f"cannot tune: {cause}")
     best, value = _best(metric, table)
-    return Choice(scored[best], value)
+    return Choice(list(by_fold)[best], value)
 
 
-def _too_close_to_call(trials: Mapping[Model, _Trial], choice: Choice) -> list[Model]:
+def _too_close_to_call(tuned: Model, trials: Mapping[Model, _Trial], choice: Choice) -> list[Model]:
     """The candidates that need separate fits, because a path's rounding may have ordered them."""
     if choice.candidate is None or all(each.digest is None for each in trials.values()):
         return []
     scored = {model: each.by_fold for model, each in trials.items() if each.by_fold is not None}
-    gaps = np.nansum(np.array(list(scored.values())) - scored[choice.candidate], axis=1)
-    close = np.abs(gaps) <= TOO_CLOSE * np.nansum(np.abs(scored[choice.candidate]))
+    best = scored[tuned.candidates[choice.candidate]]
+    gaps = np.nansum(np.array(list(scored.values())) - best, axis=1)
+    close = np.abs(gaps) <= TOO_CLOSE * np.nansum(np.abs(best))
     rivals = [model for model, is_close in zip(scored, close, strict=True) if is_close]
     # Penalties that leave no feature predict the same to the last bit, and tie in any fit.
     if len({trials[rival].digest for rival in rivals}) < 2:

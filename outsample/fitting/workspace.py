@@ -9,6 +9,7 @@ from outsample.metrics.segments import Truth
 from outsample.models.model import Model
 from outsample.models.shortcuts.basis import Basis
 from outsample.models.shortcuts.matching import Shortcut, find_shortcut
+from outsample.splits.heats import Heats, heats
 
 
 class Workspace:
@@ -20,6 +21,7 @@ class Workspace:
         self.truth = Truth(self.dataset.y, self.classes, self.dataset.positive, self.seed)
         self.scorers = [metric for metric in plan.metrics if metric.needs == "estimator"]
         self._shortcuts: dict[tuple[Model, int], Shortcut | None] = {}
+        self._heats: tuple[object, Heats] | None = None
 
     @cached_property
     def metrics(self) -> list[Metric]:
@@ -31,6 +33,16 @@ class Workspace:
     @cached_property
     def basis(self) -> Basis:
         return Basis.of(self.method.table.encoded, self.dataset.y, self.classes)
+
+    def heats(self, outer: range, extra: bool) -> Heats:
+        """The inner splits of the race for those splits. Only the latest is kept."""
+        if (kept := self._heats) is None or kept[0] != (outer, extra):
+            splits, gap = self.method.splits_of(extra), self.method.gap
+            kept = self._heats = (
+                (outer, extra),
+                heats(splits, outer, self.dataset.layout, self.seed, gap),
+            )
+        return kept[1]
 
     def shortcut(self, model: Model, asked: int) -> Shortcut | None:
         """For splits that each predict about `asked` rows."""

@@ -73,5 +73,7 @@ def fit_with_validation(
         X, X_valid = before.fit_transform(X, y), before.transform(X_valid)
         estimator.steps[:-1] = before.steps
     library = traits(booster).inputs.library
-    assert library
-    booster.fit(X, y, **library.validation(X_valid, y_valid))
+    if library:
+        booster.fit(X, y, **library.validation(X_valid, y_valid))
+    else:
+        booster.fit(X, y, X_val=X_valid, y_val=y_valid)

@@ -23,8 +23,8 @@ from outsample.models.parts import Part
 from outsample.models.traits import has_tags, traits
 
 # one_hot: preprocessed. raw: untouched. original: as the polars or Arrow frame that it came in.
-# group: only each row's group.
-Encoding = Literal["one_hot", "raw", "original", "group"] | NativeForm
+# group: only each row's group. ordinal: unscaled numbers with their gaps, then categories' codes.
+Encoding = Literal["one_hot", "ordinal", "raw", "original", "group"] | NativeForm
 # labels: the table's labels or numbers. series: those as a Series. codes: 0 to K - 1 for the
 # training set's classes, with the positive one as 1. sorted_codes: the same in the labels' order.
 Target = Literal["labels", "series", "codes", "sorted_codes"]
@@ -67,6 +67,8 @@ def built_in_feed(
         in_place = _in_place([estimator], parameter, table)
         if (encoding, in_place) != ("renamed", "native"):
             encoding = in_place
+    elif encoding == "ordinal" and sparse.issparse(table.X):
+        encoding = "one_hot"
     # A library's scale_pos_weight weights code 1, which has to be the positive class.
     return Feed(encoding, "codes" if traits(estimator).inputs.library else "sorted_codes")
 

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from outsample.core.arrays import Array, Features
 from outsample.core.errors import InputError, one_line
+from outsample.models import boosting
 from outsample.models.feeding import Encoding
 from outsample.models.panel import last_values, look_up
 
@@ -19,7 +20,6 @@ from outsample.models.panel import last_values, look_up
 class Shape:
     """What a kind's defaults may depend on."""
 
-    rows: int
     width: int  # columns after preprocessing
     classes: int
     ordered: bool
@@ -37,6 +37,7 @@ class Kind:
     encoding: Encoding = "one_hot"
     quick: bool = True  # whether a fit on a small table takes about a millisecond
     takes_sparse: bool = False  # whether it solves the same problem on a sparse matrix
+    sized: bool = False  # whether boosting.py suits its trees to each training set
 
 
 class LastValue(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -131,13 +132,6 @@ def _penalised(name: str) -> Factory:
     return make
 
 
-def _boosting(name: str) -> Factory:
-    """With the default of 20 rows to a leaf, a table of under 40 rows is never split."""
-    return lambda shape: _sklearn(
-        f"ensemble.{name}", min_samples_leaf=min(20, max(1, shape.rows // 10))
-    )(shape)
-
-
 def _svr(shape: Shape) -> Any:
     """C and epsilon are in the target's units, so their defaults suit a standardised one."""
     return _on_standard_target(_sklearn("svm.SVR")(shape))
@@ -188,9 +182,11 @@ KINDS: dict[str, Kind] = {
         takes_sparse=True,
     ),
     "boosting": Kind(
-        _boosting("HistGradientBoostingClassifier"),
-        _boosting("HistGradientBoostingRegressor"),
+        _sklearn("ensemble.HistGradientBoostingClassifier", **boosting.CLASSIFIER),
+        _sklearn("ensemble.HistGradientBoostingRegressor", **boosting.REGRESSOR),
+        encoding="ordinal",
         quick=False,
+        sized=True,
     ),
     "lightgbm": Kind(
         _lightgbm("LGBMClassifier"), _lightgbm("LGBMRegressor"), encoding="renamed", quick=False

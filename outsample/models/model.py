@@ -24,6 +24,7 @@ from outsample.models.boosters import (
     needs_validation_set,
     set_defaults,
 )
+from outsample.models.boosting import left_to_size
 from outsample.models.candidates import Place, candidate_params, places
 from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
@@ -57,6 +58,7 @@ class Model:
     names_classes: tuple[str, ...]  # the parameters that may hold labels
     holds_boosters: bool  # of LightGBM, XGBoost or CatBoost, at any depth
     validates: bool  # whether it is given a validation set to stop early on
+    by_size: tuple[str, ...]  # the parameters that follow the size of each training set
     stable: bool  # whether it hardly changes when a few training rows do
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
@@ -72,13 +74,22 @@ class Model:
         return json.dumps(describe(self.chosen))
 
     @property
+    def is_encoded(self) -> bool:
+        """Whether its features are made from the table's numbers and level codes."""
+        return self.feeds[0].encoding in ("one_hot", "ordinal")
+
+    @property
     def unpenalised(self) -> bool:
         return getattr(self.estimator, "C", None) == inf
 
     @property
     def fits(self) -> int:
-        """For one split."""
-        return 1 + INNER_FOLDS * len(self.candidates)
+        """For one split. A race's heats are batches of their own, and are counted apart."""
+        return 1 if self.races else 1 + INNER_FOLDS * len(self.candidates)
+
+    @property
+    def races(self) -> bool:
+        return bool(self.candidates) and self.config.search == "race"
 
     def gives(self, metric: Metric) -> bool:
         if metric.needs == "ranking":
@@ -96,7 +107,6 @@ def build_model(
         params = config.params | {name: [each[name] for each in tried] for name in config.tune}
         width = table.encoded.width if kind.encoding == "one_hot" else 0
         shape = Shape(
-            len(dataset),
             width,
             len(dataset.classes),
             dataset.time is not None,
@@ -132,6 +142,12 @@ def build_model(
             takes_sparse = (
                 preprocess and table.encoded.mostly_zeros and bool(kind and kind.takes_sparse)
             )
+        splitting = own_splitting(ready, len(dataset), dataset.time is not None)
+        validates, by_size = needs_validation_set(ready), tuple[str, ...]()
+        if kind and kind.sized:
+            by_size = left_to_size(params, feeds[0].encoding not in ("ordinal", "one_hot"))
+            if ready.early_stopping is True and ready.validation_fraction is not None:
+                validates, splitting = True, []
         return Model(
             name,
             config.kind if isinstance(config.kind, str) else type(estimator).__name__,
@@ -145,10 +161,11 @@ def build_model(
             pairwise=tags.pairwise,
             has_proba=bool(dataset.classes) and offers(ready, "predict_proba"),
             has_score=len(dataset.classes) == 2 and offers(ready, "decision_function"),
-            own_splitting=tuple(own_splitting(ready, len(dataset), dataset.time is not None)),
+            own_splitting=tuple(splitting),
             names_classes=names_classes,
             holds_boosters=boosted,
-            validates=needs_validation_set(ready),
+            validates=validates,
+            by_size=by_size,
             stable=not config.tune and _is_stable(ready, feeds[0], dataset, table),
         )
 

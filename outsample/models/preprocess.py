@@ -6,6 +6,7 @@ in sorted order; missing is a level, and an unseen level is all zeros. Dates bec
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -101,6 +102,31 @@ class SparseScaling:
         return matrix if as_sparse else matrix.toarray()
 
 
+@dataclass(frozen=True, eq=False)
+class Ordinal:
+    """For trees: numbers as they are, then a code for each level that training rows hold.
+
+    Past `most` levels in a column, the rarest count as missing, as unseen ones do.
+    """
+
+    code: Floats  # of each level, or NaN; the last entry serves unknown levels
+    categorical: Bools  # the columns to split as sets. With two levels, a threshold does as well
+
+    @classmethod
+    def learn(cls, train: Encoded, most: int) -> "Ordinal":
+        counts = np.bincount(train.codes.ravel(), minlength=train.starts[-1] + 1)
+        code, categorical = np.full(len(counts), np.nan), [False] * train.numbers.shape[1]
+        for start, stop in pairwise(train.starts):
+            kept = np.sort(np.argsort(-counts[start:stop], kind="stable")[:most]) + start
+            kept = kept[counts[kept] > 0]
+            code[kept] = np.arange(len(kept))
+            categorical.append(len(kept) > 2)
+        return cls(code, np.array(categorical))
+
+    def apply(self, table: Encoded, as_sparse: bool = False) -> Features:
+        return np.hstack([table.numbers, self.code[table.codes]])
+
+
 def learn(train: Encoded) -> Scaling | SparseScaling:
     if not sparse.issparse(train.numbers):
         return Scaling.learn(train)
@@ -119,7 +145,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         columns = Columns.of(X)
         return self.adopt(X, columns, learn(columns.encode(X)))
 
-    def adopt(self, X: Features, columns: Columns, scaling: Scaling | SparseScaling) -> Self:
+    def adopt(
+        self, X: Features, columns: Columns, scaling: Scaling | SparseScaling | Ordinal
+    ) -> Self:
         """Use a scaling that has been learned from X already, instead of fitting again."""
         self.names_ = list(X.columns) if isinstance(X, pd.DataFrame) else None
         self.columns_, self.scaling_ = columns, scaling

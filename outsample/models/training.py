@@ -1,5 +1,6 @@
 """One real fit on one split."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -13,8 +14,10 @@ from sklearn import config_context
 from sklearn.preprocessing import FunctionTransformer
 
 from outsample.core.arrays import Array, Features, Ints
+from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset, take_rows
 from outsample.models.boosters import copy_keeping_frozen, fit_with_validation, prepare
+from outsample.models.boosting import ROWS_TO_STOP_EARLY, sized
 from outsample.models.class_codes import code_order, with_codes
 from outsample.models.encoding import NATIVE_FORMS, FeatureTable
 from outsample.models.fallback import first_accepted
@@ -25,10 +28,12 @@ from outsample.models.model import Model
 from outsample.models.outputs import Output, classes_of, read, unchecked
 from outsample.models.panel import group_reader
 from outsample.models.parts import Part, copy_built_in
-from outsample.models.preprocess import Preprocessor, Scaling, SparseScaling, learn
+from outsample.models.preprocess import Ordinal, Preprocessor, Scaling, SparseScaling, learn
 from outsample.models.traits import traits
-from outsample.splits.derived import inner_folds
+from outsample.splits.derived import inner_folds, validation_split
 from outsample.splits.rolling import Extent
+
+LIBRARY_SHARE = 0.2  # of the training rows, for LightGBM, XGBoost or CatBoost to stop early on
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,8 @@ class Training:
     # The bootstrap's fit on all rows has no copies, but must be fitted as its rounds are.
     bootstrap: bool = False
     alone: bool = False  # whether its fits may use every core
-    _matrices: dict[bool, tuple[Features, Features]] = field(default_factory=dict)
+    _matrices: dict[bool, tuple[Features, Features]] = field(default_factory=dict, init=False)
+    _ordinals: dict[int, Ordinal] = field(default_factory=dict, init=False)
 
     @cached_property
     def _scaling(self) -> Scaling | SparseScaling:
@@ -68,6 +74,8 @@ class Training:
     def _encode(self, model: Model, encoding: Encoding, rows: Ints) -> Features:
         if encoding == "one_hot":
             return self._scaling.apply(self.table.encoded.take(rows), model.takes_sparse)
+        if encoding == "ordinal":
+            return self._ordinal(model).apply(self.table.encoded.take(rows))
         if encoding in NATIVE_FORMS:
             return take_rows(self.table.converted(encoding), rows)
         if encoding == "group" and self.dataset.groups is not None:
@@ -96,7 +104,7 @@ class Training:
             return False
         feed = model.feeds[0]
         for rows in (self.rows[::2], self.rows[1::2]):
-            half = replace(self, rows=rows, _matrices={})
+            half = replace(self, rows=rows)
             with suppress(Exception):
                 fit = half._fit(model, feed, half._encode(model, feed.encoding, rows))
                 half._read(model, fit, half._encode(model, feed.encoding, rows[:2]))
@@ -115,23 +123,68 @@ class Training:
         return estimator
 
     def _fit(self, model: Model, feed: Feed, X: Features) -> Fit:
-        if not model.validates:
-            return self._fit_rows(model, feed, X)
-        # The last inner fold keeps groups and copies together, and in time it is the latest.
-        folds = inner_folds(self.dataset.layout.take(self.rows), self.seed, self.gap)
-        train, valid = folds.train(len(folds) - 1), folds.test(len(folds) - 1)
-        if self.dataset.classes:  # the libraries refuse to validate on a class that they never saw
-            y = self.dataset.y[self.rows]
-            if not len(valid := valid[np.isin(y[valid], y[train])]):
-                raise ValueError("early stopping's validation set has no class that is trained on")
-        inner = replace(self, rows=self.rows[train], asked=self.rows[valid], _matrices={})
-        return inner._fit_rows(model, feed, take_rows(X, train), take_rows(X, valid))
+        if model.holds_boosters and model.validates:
+            return self._fit_validated(model, feed, X, self._validation(LIBRARY_SHARE), {})
+        if not model.by_size and not model.validates:
+            return self._fit_rows(model, feed, X, {})
+        split = None
+        if model.validates and len(self.rows) >= ROWS_TO_STOP_EARLY:
+            with suppress(InputError):  # one group, or one moment in time
+                split = self._validation(model.estimator.validation_fraction)
+        params = self._sized(model, validated=split is not None)
+        if feed.encoding == "ordinal":
+            params["categorical_features"] = self._ordinal(model).categorical
+        if split:
+            fit = self._fit_validated(model, feed, X, split, params)
+            if self.dataset.time is None:
+                return fit
+            # The latest rows matter most, so they are trained on once the rounds are known.
+            params["max_iter"] = fit.estimator.n_iter_
+        if model.validates:
+            params["early_stopping"] = False
+        return self._fit_rows(model, feed, X, params)
+
+    def _sized(self, model: Model, validated: bool) -> dict[str, Any]:
+        params = sized(len(self.rows), len(self.dataset.classes), validated)
+        return {name: value for name, value in params.items() if name in model.by_size}
+
+    def _ordinal(self, model: Model) -> Ordinal:
+        most = self._sized(model, True).get("max_bins", model.estimator.max_bins)
+        if most not in self._ordinals:
+            self._ordinals[most] = Ordinal.learn(self.table.encoded.take(self.rows), most)
+        return self._ordinals[most]
+
+    def _validation(self, share: float) -> tuple[Ints, Ints]:
+        if share >= 1:  # scikit-learn also takes a number of rows
+            share /= len(self.rows)
+        return validation_split(self.dataset.layout.take(self.rows), share, self.seed, self.gap)
+
+    def _fit_validated(
+        self,
+        model: Model,
+        feed: Feed,
+        X: Features,
+        split: tuple[Ints, Ints],
+        params: Mapping[str, Any],
+    ) -> Fit:
+        train, valid = split
+        inner = replace(self, rows=self.rows[train], asked=self.rows[valid])
+        return inner._fit_rows(model, feed, take_rows(X, train), params, take_rows(X, valid))
 
     def _fit_rows(
-        self, model: Model, feed: Feed, X: Features, X_valid: Features | None = None
+        self,
+        model: Model,
+        feed: Feed,
+        X: Features,
+        params: Mapping[str, Any],
+        X_valid: Features | None = None,
     ) -> Fit:
         """With `X_valid`, the features of the asked rows, it stops early on those."""
         estimator = self.unfitted(model)
+        for name, value in params.items():
+            setattr(estimator, name, value)
+        if feed.encoding == "ordinal":
+            X = np.where(np.isnan(X).all(axis=0), 0, X)  # an empty column cannot be binned
         y, seen, given = self._target(feed.target)
         if feed.target == "series":
             index = X.index if isinstance(X, pd.DataFrame) else None
@@ -266,6 +319,8 @@ class Training:
             return Preprocessor(model.takes_sparse).adopt(
                 dataset.X, self.table.columns, self._scaling
             )
+        if encoding == "ordinal":
+            return Preprocessor().adopt(dataset.X, self.table.columns, self._ordinal(model))
         if encoding in NATIVE_FORMS:
             return FunctionTransformer(self.table.converter(encoding))
         if encoding == "group":

@@ -1,7 +1,7 @@
 """What `outsample check` prints: how the table was read, its findings, and the fits to come."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -19,6 +19,7 @@ from outsample.splits.derived import INNER_FOLDS
 
 # Past this many columns, only those that are no plain feature are listed.
 _MOST_COLUMNS = 200
+_LONG_SEARCH = 1_000  # fits
 
 
 def check_summary(plan: Plan) -> dict[str, Any]:
@@ -46,23 +47,39 @@ def check_summary(plan: Plan) -> dict[str, Any]:
 
 
 def check_blocks(plan: Plan) -> Iterator[Block]:
-    yield Paragraph(what_was_read(describe_plan(plan).data))
+    about = describe_plan(plan)
+    yield Paragraph(what_was_read(about.data))
     yield Heading("Columns")
     yield from _columns(plan.whole.columns)
     yield from tables.findings(pd.DataFrame(list(planned_findings(plan))))
-    yield Heading(f"{count(plan.fits, 'fit')} in all")
+    stops = any(each.splits.stops_early for each in plan.methods.values())
+    most = "at most " if stops or any(model.races for model in plan.models.values()) else ""
+    yield Heading(f"{most}{count(plan.fits, 'fit')} in all".capitalize())
     metrics = [metric.name for metric in plan.metrics]
     yield Paragraph(f"Models: {listed(list(plan.models))}. Metrics: {listed(metrics)}.")
-    for name, method in describe_plan(plan).methods.items():
+    for name, method in about.methods.items():
         fits = plan.fits_under(plan.method(name))
-        yield Paragraph(f"{method_title(name, method)}: {count(fits, 'fit')}.")
-    for name, model in plan.models.items():
+        yield Paragraph(f"{method_title(name, method)}: {most}{count(fits, 'fit')}.")
+    for model in plan.models.values():
         if model.candidates:
-            yield Paragraph(
-                f"{name} tries {count(len(model.candidates), 'candidate')} on {INNER_FOLDS} inner "
-                f"folds and refits the best: {model.fits:,} fits for each split, and "
-                f"{_search_fits(plan, model):,} under all methods."
-            )
+            yield Paragraph(_search(plan, model))
+
+
+def _search(plan: Plan, model: Model) -> str:
+    candidates, fits = count(len(model.candidates), "candidate"), _search_fits(plan, model)
+    if model.races:
+        return f"{model.name} races {candidates}: at most {fits:,} fits under all methods."
+    text = (
+        f"{model.name} tries {candidates} on {INNER_FOLDS} inner folds and refits the best: "
+        f"{model.fits:,} fits for each split, and {fits:,} under all methods."
+    )
+    if fits > _LONG_SEARCH and not model.quick:
+        raced = replace(model, config=model.config.model_copy(update={"search": "race"}))
+        text += (
+            f" With search: race it takes at most {_search_fits(plan, raced):,}, and fewer as poor "
+            "candidates are dropped."
+        )
+    return text
 
 
 def _search_fits(plan: Plan, model: Model) -> int:

@@ -57,7 +57,7 @@ class Gate:
                 "failed",
                 f"{model} failed on {count(failed, 'split')}, so its figure is partial.",
             )
-        lacking = result.about.methods[self.method].splits - row.splits
+        lacking = result.measurements.splits_run(row[:3]) - row.splits
         if lacking and metric_named(self.metric).needs == "estimator":
             splits = count(lacking, "split")
             return "failed", f"the scorer {self.metric} has no value for {model} on {splits}."

@@ -41,6 +41,7 @@ def summarise(
     plan: Plan, held_out: Sequence[Accumulator], fits: FitCounts, more: Iterable[Finding] = ()
 ) -> Result:
     about, digest = describe_plan(plan), plan.digest  # before the tables, as it needs memory too
+    about = _as_run(about, held_out)
     run = _measure(plan, about, held_out)
     comparisons = compare_models(run)
     findings = [
@@ -62,6 +63,15 @@ def summarise(
         digest,
         fits=fits,
     )
+
+
+def _as_run(about: RunMetadata, held_out: Sequence[Accumulator]) -> RunMetadata:
+    """With the most repeats that any model ran, in place of the plan's upper bound."""
+    methods = dict(about.methods)
+    for each in sorted(held_out, key=lambda each: len(each.splits)):
+        name, splits = each.method.name, each.splits
+        methods[name] = replace(methods[name], splits=len(splits), repeats=splits.repeats)
+    return replace(about, methods=methods)
 
 
 def _measure(plan: Plan, about: RunMetadata, held_out: Sequence[Accumulator]) -> Measurements:

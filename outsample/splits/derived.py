@@ -27,6 +27,33 @@ def inner_folds(training: Layout, seed: int, gap: Extent = 0) -> SplitBlock:
     return inner.split(training, seed).draw(0)
 
 
+def validation_split(
+    training: Layout, share: float, seed: int, gap: Extent = 0
+) -> tuple[Ints, Ints]:
+    """The rows to train on, and about that share to stop early on. In time, those are the latest.
+
+    Groups and copies stay together, except that no class is left without a row to train on.
+    """
+    if training.time is not None or training.units < 2:
+        folds = inner_folds(training, seed, gap)
+        train, valid = folds.train(len(folds) - 1), folds.test(len(folds) - 1)
+    else:
+        count = min(max(round(1 / share), 2), training.units)
+        fold = training.deal_folds(
+            training.strata(training.classify), count, np.random.default_rng(seed)
+        )
+        nearest = np.abs(np.log(np.bincount(fold) / (share * training.n))).argmin()
+        train, valid = np.flatnonzero(fold != nearest), np.flatnonzero(fold == nearest)
+    if training.classify:
+        unseen = (np.bincount(training.y[train], minlength=training.y.max() + 1) == 0)[
+            training.y[valid]
+        ]
+        train, valid = np.sort(np.append(train, valid[unseen])), valid[~unseen]
+    if not len(valid):
+        raise InputError("early stopping's validation set has no class that is trained on.")
+    return train, valid
+
+
 def halves(layout: Layout, splits: Splits, stratify: bool, seed: int) -> Splits:
     """Nadeau and Bengio (2003): sub-samples within each half of the table.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
-from pydantic import AfterValidator, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from outsample.core.errors import InputError, suggest
 from outsample.core.limits import MAX_FITS
@@ -16,16 +16,23 @@ from outsample.splits.layout import Layout
 from outsample.splits.pairs import as_splits, check_leaks
 from outsample.splits.rolling import Extent, rolling_block
 from outsample.splits.source import Source
-from outsample.splits.splits import Splits, partition_design
+from outsample.splits.splits import AUTO, Splits, partition_design
 
 BootstrapRule = Literal["simple", "oob", "loo_boot", "b632", "b632plus", "optimism"]
 BOOTSTRAP_RULES = get_args(BootstrapRule)
+MOST_AUTO_REPEATS = 5
 
 
 def _share_or_count(size: float) -> float:
     if not (0 < size < 1 or (size >= 1 and size.is_integer())):
         raise ValueError("give a share between 0 and 1, or a whole number of rows or groups.")
     return size
+
+
+def _auto_as_none(repeats: Any) -> Any:
+    if isinstance(repeats, str) and repeats != AUTO and not repeats.isdecimal():
+        raise ValueError("give a number of repeats, or auto.")
+    return None if repeats == AUTO else repeats
 
 
 TestSize = Annotated[float, AfterValidator(_share_or_count)]
@@ -78,7 +85,7 @@ class Subsample(Holdout):
 class KFold(Stratifiable):
     kind: str = "kfold"
     folds: int | None = Field(None, ge=2)
-    repeats: Repeats | None = None
+    repeats: Annotated[Repeats | None, BeforeValidator(_auto_as_none)] = None
     interval: Interval = "influence"
 
     def split(self, layout: Layout, seed: int, source: Source | None = None) -> Splits:
@@ -89,7 +96,9 @@ class KFold(Stratifiable):
                 "Use fewer folds."
             )
         each_alone = folds == layout.units  # further repeats would be copies
-        repeats = self.repeats or (1 if each_alone or layout.n > 10_000 else 5)
+        repeats = self.repeats or (1 if each_alone or layout.n > 10_000 else MOST_AUTO_REPEATS)
+        # Nadeau and Bengio's standard errors rest on the number of splits, so they get them all.
+        auto = self.repeats is None and repeats > 1 and self.interval in ("influence", "none")
         strata = layout.strata(self.stratified(layout))
         return Splits.drawn(
             partition_design(folds, layout.units),
@@ -97,7 +106,11 @@ class KFold(Stratifiable):
             (seed, self.kind),
             repeats=repeats,
             each=folds,
-            resolved={"folds": folds, "repeats": repeats, "stratify": self.stratified(layout)},
+            resolved={
+                "folds": folds,
+                "repeats": AUTO if auto else repeats,
+                "stratify": self.stratified(layout),
+            },
         )
 
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+AUTO = "auto"
+
+
 def partition_design(folds: int, units: int) -> Design:
     return "loo" if folds == units else "folds"
 
@@ -66,6 +69,11 @@ class Splits:
     @property
     def traits(self) -> Traits:
         return TRAITS[self.design]
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether each model gets only as many of the repeats as it needs."""
+        return self.resolved.get("repeats") == AUTO
 
     def head(self, repeats: int) -> "Splits":
         """The first few repeats."""

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from outsample.estimates.repeats import fit_methods
 from outsample.estimates.tables import estimate_rows, tested_by
-from outsample.fitting.driver import Driver, fit_methods
+from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import records
@@ -59,7 +60,11 @@ def _trial(plan: Plan, compute: Compute) -> list[dict[str, Any]]:
         if row["headline"]
     }
     return [
-        row | {"fits": each.method.fits(each.model), "truth": truth[row["model"], row["metric"]]}
+        row
+        | {
+            "fits": each.method.fits(each.model, each.splits),
+            "truth": truth[row["model"], row["metric"]],
+        }
         for each in on_the_sample
         for row in estimate_rows(each, tested_by(each), plan.metrics)
         if row["headline"] or each.splits.traits.with_replacement

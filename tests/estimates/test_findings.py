@@ -40,7 +40,7 @@ def test_probabilities_stay_aligned_when_a_training_set_lacks_a_class():
 
 def test_separable_classes_are_named():
     X, y = load_iris(return_X_y=True)
-    assert "50 of 50" in messages(evaluate("logistic", X, y == 0), "separable")[0]
+    assert "20 of 20" in messages(evaluate("logistic", X, y == 0), "separable")[0]
 
 
 def test_constant_predictions_are_named():

@@ -7,7 +7,8 @@ from scipy import stats
 from sklearn.model_selection import LeaveOneGroupOut
 
 from outsample import InputError, evaluate
-from outsample.fitting.driver import Driver, fit_methods
+from outsample.estimates.repeats import fit_methods
+from outsample.fitting.driver import Driver
 from outsample.metrics.catalog import METRICS
 from outsample.system.compute import Compute
 from tests.evaluations import estimate, mixed_table, per_split, plan_of

@@ -13,8 +13,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from outsample.config.schema import Config
 from outsample.data.loading import load
+from outsample.estimates.repeats import fit_methods
 from outsample.fitting import store as store_module
-from outsample.fitting.driver import Driver, fit_methods
+from outsample.fitting.driver import Driver
 from outsample.fitting.keys import Keys
 from outsample.fitting.plan import make_plan
 from outsample.fitting.store import FitStore

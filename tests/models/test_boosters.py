@@ -22,7 +22,7 @@ from outsample.core.errors import InputError
 from outsample.data.loading import load
 from outsample.fitting.keys import Keys
 from outsample.fitting.plan import make_plan
-from outsample.splits.derived import inner_folds
+from outsample.splits.derived import validation_split
 from outsample.splits.layout import Layout
 from outsample.tracking.packaging import save_model
 from tests.evaluations import estimate, fit_all, messages, mixed_table, per_split, plan_of
@@ -171,7 +171,7 @@ def test_a_fit_takes_one_thread_unless_it_is_alone_or_told_otherwise(kind, fits_
 
 @pytest.mark.parametrize("given", ["kind", "object", "pipeline"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_early_stopping_is_the_librarys_own_on_the_last_inner_fold(kind, given):
+def test_early_stopping_is_the_librarys_own_on_a_fifth_of_the_training_rows(kind, given):
     X, y = mixed_table(0, 200, 2)
     X, train, test = X[["a", "big", "tiny"]], np.arange(160), np.arange(160, 200)
     booster = CLASSES[kind][0](**AS_A_KIND[kind], **STOPPING)
@@ -181,8 +181,8 @@ def test_early_stopping_is_the_librarys_own_on_the_last_inner_fold(kind, given):
         "pipeline": make_pipeline(StandardScaler(), booster),
     }[given]
     result = evaluate(model, X, np.array(["no", "yes"])[y], method=[(train, test)])
-    folds = inner_folds(Layout(y[train], True), 0)
-    fitted, valid, X = folds.train(4), folds.test(4), X.to_numpy()
+    (fitted, valid), X = validation_split(Layout(y[train], True), 0.2, 0), X.to_numpy()
+    assert (len(fitted), len(valid)) == (128, 32)
     if given == "pipeline":
         X = StandardScaler().fit(X[fitted]).transform(X)
     options = {"eval_set": [(X[valid], y[valid])]}

@@ -25,7 +25,20 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 CONVERGED = partial(linear_model.LogisticRegression, solver="newton-cholesky", tol=1e-10)
 SAGA = partial(linear_model.LogisticRegression, solver="saga", tol=1e-6, max_iter=10_000)
-SMALL = {"forest": {"n_estimators": 10}, "boosting": {"max_iter": 10}}
+# CHANGELOG.md gives these for scikit-learn's own boosting. test_boosting.py has our defaults.
+PLAIN_BOOSTING = {
+    "learning_rate": 0.1,
+    "max_leaf_nodes": 31,
+    "max_bins": 255,
+    "l2_regularization": 0,
+    "early_stopping": "auto",
+    "n_iter_no_change": 10,
+    "tol": 1e-7,
+}
+SMALL = {
+    "forest": {"n_estimators": 10},
+    "boosting": PLAIN_BOOSTING | {"max_iter": 10, "min_samples_leaf": 15},
+}
 CLASSIFIERS = {
     "baseline": DummyClassifier(),
     "logistic": CONVERGED(),
@@ -124,6 +137,8 @@ VALUE_SCORERS = {
 
 def check(kind, estimator, X, y, scorers, method=METHOD):
     model = {"kind": kind, "params": SMALL.get(kind, {})}
+    if kind == "boosting":
+        model["preprocess"] = True
     ours = evaluate(model, X, y, method=method, metrics=list(scorers), train_scores=True, n_jobs=1)
     theirs = cross_validate(
         behind_preprocessing(estimator, X),

@@ -93,7 +93,7 @@ def test_a_model_that_failed_on_one_split_of_ten_passes_no_gate():
     verdict = make_gate(GateConfig(at_least=0), result.about).judge(result, None)
     assert (verdict.passed, verdict.reason) == (
         False,
-        "Shy failed on 5 splits, so its figure is partial.",
+        "Shy failed on 2 splits, so its figure is partial.",
     )
 
 
