@@ -14,7 +14,7 @@ from outsample.fitting.scorers import run_scorers
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
 from outsample.models.paths import follow
-from outsample.models.shortcuts.matching import Shortcut
+from outsample.models.shortcuts.matching import Shortcut, plain_neighbours
 from outsample.models.shortcuts.solving import Solver, clear_of
 from outsample.models.training import Training
 from outsample.splits.block import SplitBlock
@@ -130,8 +130,16 @@ def _refit(
 ) -> None:
     model, fits = order.model, order.fits
     X_train, X_asked = training.features(model)
+    entries = slice(*asked.bounds[i : i + 2])
+    if not space.needs_estimators and (k := plain_neighbours(model)):
+        from outsample.models.kd_tree import by_tree, uses_a_tree
+
+        if uses_a_tree(k, X_train):
+            y = space.dataset.y[training.rows]
+            fits.put(entries, by_tree(k, X_train, y, X_asked, space.classes))
+            return
     estimator = training.fit(model, X_train)
-    fits.put(slice(*asked.bounds[i : i + 2]), training.predict(model, estimator, X_asked))
+    fits.put(entries, training.predict(model, estimator, X_asked))
     fits.separated[i] = training.separates(estimator, X_train)
     if searching and not _ranks_by_scorer(space):
         return

@@ -20,6 +20,7 @@ class Workspace:
         self.classes = len(self.dataset.classes)
         self.truth = Truth(self.dataset.y, self.classes, self.dataset.positive, self.seed)
         self.scorers = [metric for metric in plan.metrics if metric.needs == "estimator"]
+        self.needs_estimators = bool(self.scorers) or method.keeps_model
         self._shortcuts: dict[tuple[Model, int], Shortcut | None] = {}
         self._heats: tuple[object, Heats] | None = None
 
@@ -46,8 +47,8 @@ class Workspace:
 
     def shortcut(self, model: Model, asked: int) -> Shortcut | None:
         """For splits that each predict about `asked` rows."""
-        if self.scorers or self.method.keeps_model:
-            return None  # both need a fitted estimator
+        if self.needs_estimators:
+            return None
         key = (model, 1 << (asked - 1).bit_length())
         if key not in self._shortcuts:
             self._shortcuts[key] = find_shortcut(model, self.dataset, self.method.table, key[1])

@@ -65,7 +65,7 @@ def needs_validation_set(estimator: Any) -> bool:
 
 
 def fit_with_validation(
-    estimator: Any, X: Features, y: Array, X_valid: Features, y_valid: Array
+    estimator: Any, X: Features, y: Array, X_valid: Features, y_valid: Array, **options: Any
 ) -> None:
     booster = last_step(estimator)
     if booster is not estimator and len(estimator) > 1:
@@ -74,6 +74,6 @@ def fit_with_validation(
         estimator.steps[:-1] = before.steps
     library = traits(booster).inputs.library
     if library:
-        booster.fit(X, y, **library.validation(X_valid, y_valid))
+        booster.fit(X, y, **options, **library.validation(X_valid, y_valid))
     else:
-        booster.fit(X, y, X_val=X_valid, y_val=y_valid)
+        booster.fit(X, y, **options, X_val=X_valid, y_val=y_valid)

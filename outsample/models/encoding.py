@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,10 @@ from outsample.core.errors import InputError
 _QUANTITIES = ("decimal", "floating", "integer", "mixed-integer-float")
 _MOMENTS = ("date", "datetime", "datetime64", "period")
 
-# Each column in its place, with text as categories and dates as numbers. renamed and filled: the
-# same, as `AsRenamed` and `AsFilled` adjust it.
-NativeForm = Literal["native", "renamed", "filled"]
-NATIVE_FORMS: tuple[NativeForm, ...] = ("native", "renamed", "filled")
+# Each column in its place, with text as categories and dates as numbers. The others are the same,
+# as `AsRenamed`, `AsFilled` and `AsCoded` adjust it.
+NativeForm = Literal["native", "renamed", "filled", "coded"]
+NATIVE_FORMS: tuple[NativeForm, ...] = get_args(NativeForm)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +136,23 @@ class AsRenamed:
 
 
 @dataclass(frozen=True, eq=False)
+class AsCoded:
+    """Native columns as one matrix, with codes for categories. Reading a frame takes longer."""
+
+    native: AsNative
+
+    def __call__(self, X: Features) -> Features:
+        frame = self.native(X)
+        if not isinstance(frame, pd.DataFrame):
+            return frame
+        matrix = np.empty(frame.shape)
+        for i, (_, column) in enumerate(frame.items()):
+            is_category = i in self.native.levels
+            matrix[:, i] = column.cat.codes.where(column.notna()) if is_category else column
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
 class AsFilled:
     """Native columns whose categories are texts with no gaps, as CatBoost needs them."""
 
@@ -215,6 +232,8 @@ class FeatureTable:
         # XGBoost also refuses a category with no level, as an empty column has.
         levels = {i: each or [""] for i, each in self.columns.levels.items()}
         every = AsNative(self.as_native.numbers, levels)
+        if form == "coded":
+            return AsCoded(every)
         return AsRenamed(every) if form == "renamed" else AsFilled(every)
 
     def converted(self, form: NativeForm) -> Features:

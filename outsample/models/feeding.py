@@ -65,8 +65,7 @@ def built_in_feed(
         encoding = "one_hot" if preprocess else "raw"
     elif parameter := _by_column([estimator], params.items()):
         in_place = _in_place([estimator], parameter, table)
-        if (encoding, in_place) != ("renamed", "native"):
-            encoding = in_place
+        encoding = "renamed" if (encoding, in_place) == ("coded", "native") else in_place
     elif encoding == "ordinal" and sparse.issparse(table.X):
         encoding = "one_hot"
     # A library's scale_pos_weight weights code 1, which has to be the positive class.

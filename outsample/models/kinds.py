@@ -189,12 +189,12 @@ KINDS: dict[str, Kind] = {
         sized=True,
     ),
     "lightgbm": Kind(
-        _lightgbm("LGBMClassifier"), _lightgbm("LGBMRegressor"), encoding="renamed", quick=False
+        _lightgbm("LGBMClassifier"), _lightgbm("LGBMRegressor"), encoding="coded", quick=False
     ),
     "xgboost": Kind(
         _extra("xgboost.XGBClassifier", enable_categorical=True),
         _extra("xgboost.XGBRegressor", enable_categorical=True),
-        encoding="renamed",
+        encoding="coded",
         quick=False,
     ),
     "catboost": Kind(

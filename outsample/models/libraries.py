@@ -21,6 +21,8 @@ class Library:
     seed: Names = ()  # unless `get_params` always lists a random_state
     defaults: Mapping[Names, Any] = field(default_factory=dict)
     categories: str | None = None  # the parameter that has to list the columns of categories
+    # Tells it which columns of a matrix hold codes, and gives any options that `fit` needs for it.
+    mark_codes: Callable[[Any, list[bool]], dict[str, Any]] = lambda estimator, codes: {}
     raw_with: Names = ()  # parameters with which it reads columns of other kinds by itself
     clone: Callable[[Any], Any] = clone
 
@@ -48,7 +50,17 @@ def _catboost_parameters(estimator: Any) -> list[str]:
     return [name for each in classes[:-1] for name in inspect.signature(each).parameters]
 
 
+def _mark_lightgbm_codes(estimator: Any, codes: list[bool]) -> dict[str, Any]:
+    return {"categorical_feature": [i for i, is_code in enumerate(codes) if is_code]}
+
+
+def _mark_xgboost_codes(estimator: Any, codes: list[bool]) -> dict[str, Any]:
+    estimator.feature_types = ["c" if is_code else "q" for is_code in codes]
+    return {}
+
+
 LIGHTGBM = Library(
+    mark_codes=_mark_lightgbm_codes,
     threads=("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"),
     patience=(
         "early_stopping_rounds",
@@ -60,6 +72,7 @@ LIGHTGBM = Library(
     parameters=_lightgbm_parameters,
 )
 XGBOOST = Library(
+    mark_codes=_mark_xgboost_codes,
     threads=("n_jobs", "nthread"),
     patience=("early_stopping_rounds",),
     validation=lambda X, y: {"eval_set": [(X, y)], "verbose": False},

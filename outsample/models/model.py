@@ -160,7 +160,9 @@ def build_model(
             built_in=bool(kind),
             pairwise=tags.pairwise,
             has_proba=bool(dataset.classes) and offers(ready, "predict_proba"),
-            has_score=len(dataset.classes) == 2 and offers(ready, "decision_function"),
+            has_score=len(dataset.classes) == 2
+            and not traits(ready).score_adds_nothing
+            and offers(ready, "decision_function"),
             own_splitting=tuple(splitting),
             names_classes=names_classes,
             holds_boosters=boosted,

@@ -27,7 +27,7 @@ class Output(NamedTuple):
         return cls((score > 0).astype(np.intp), proba, score)
 
 
-def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, bool]]:
+def unchecked(estimator: Any, X: Features) -> tuple[Features, dict[str, Any]]:
     """X and options with which a tree skips its input checks: half its time on a small table."""
     if (
         traits(estimator).skips_checks

@@ -203,12 +203,15 @@ class Training:
         finite = model.built_in and model.preprocess
         with config_context(assume_finite=finite or None, skip_parameter_validation=True):
             X, options = unchecked(estimator, X) if finite else (X, {})
+            library = traits(estimator).inputs.library
+            if library and feed.encoding == "coded" and (levels := self.table.columns.levels):
+                options = library.mark_codes(estimator, [i in levels for i in range(X.shape[1])])
             if X_valid is None:
                 estimator.fit(X, y, **options)
             else:
                 y_valid = self.dataset.y[self.asked]
                 y_valid = given[y_valid] if self.dataset.classes else y_valid
-                fit_with_validation(estimator, X, y, X_valid, y_valid)
+                fit_with_validation(estimator, X, y, X_valid, y_valid, **options)
         may_reorder = model.holds_boosters or not model.built_in
         if may_reorder and len(seen) and hasattr(estimator, "classes_"):
             seen = classes_of(np.asarray(estimator.classes_), given)

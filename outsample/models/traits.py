@@ -66,6 +66,7 @@ class Traits:
 
     inputs: Inputs = Inputs()
     sigmoid: bool = False  # with two classes, its probability is the sigmoid of its score
+    score_adds_nothing: bool = False  # its probabilities rank alike, and asking twice takes time
     most_probable: bool = False  # it predicts its most probable class
     stable: bool = False  # it hardly changes when a few training rows do
     skips_checks: bool = False  # fit and predict take check_input=False
@@ -234,7 +235,9 @@ TRAITS: dict[str, Traits] = {
     "xgboost.XGBClassifier": Traits(_XGBOOST, most_probable=True, path=_XGBOOST_ROUNDS),
     "xgboost.XGBRegressor": Traits(_XGBOOST, path=_XGBOOST_ROUNDS),
     "lightgbm.LGBMModel": Traits(_LIGHTGBM),
-    "lightgbm.LGBMClassifier": Traits(_LIGHTGBM, most_probable=True, path=_LIGHTGBM_ROUNDS),
+    "lightgbm.LGBMClassifier": Traits(
+        _LIGHTGBM, score_adds_nothing=True, most_probable=True, path=_LIGHTGBM_ROUNDS
+    ),
     "lightgbm.LGBMRegressor": Traits(_LIGHTGBM, path=_LIGHTGBM_ROUNDS),
     "catboost.CatBoostClassifier": Traits(_CATBOOST, most_probable=True),
     "catboost.CatBoostRegressor": Traits(_CATBOOST),

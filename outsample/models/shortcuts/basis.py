@@ -29,6 +29,7 @@ class Basis:
     numbers: slice
     gaps: slice  # the numbers that have flags
     scale: Floats  # of the number columns, in the table's units
+    zero: Floats  # what a 0 in each of them has become
     resolution: Floats  # the variance below which their values are mostly rounding
     y: Array
     classes: int
@@ -46,16 +47,17 @@ class Basis:
         width, numbers, gaps = levels + int(table.starts[-1]), slice(1, levels), slice(1, 1 + flags)
         matrix = np.zeros((len(y), width + flags))
         matrix[:, 0] = 1
+        mean, scale = whole.mean[order], whole.scale[order]
+        columns = slice(None) if np.array_equal(order, np.arange(len(varies))) else order
         for start in range(0, len(y), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
-            centred = table.numbers[rows, order] - whole.mean[order]
-            matrix[rows, numbers] = centred / whole.scale[order]
+            centred = table.numbers[rows][:, columns] - mean
+            np.divide(centred, scale, out=matrix[rows, numbers])
         matrix[:, width:] = missing = np.isnan(matrix[:, gaps])
         matrix[:, gaps][missing] = 0
         np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
-        scale = whole.scale[order]
-        resolution = (100 * len(y) * np.finfo(float).eps * whole.mean[order] / scale) ** 2
-        return cls(matrix, width, numbers, gaps, scale, resolution, y, classes)
+        resolution = (100 * len(y) * np.finfo(float).eps * mean / scale) ** 2
+        return cls(matrix, width, numbers, gaps, scale, -mean / scale, resolution, y, classes)
 
     @cached_property
     def powers(self) -> tuple[Floats, Floats]:

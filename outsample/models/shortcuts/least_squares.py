@@ -30,7 +30,7 @@ def least_squares(sets: SufficientStatistics, estimator: Any, scaled: bool) -> S
     right = sets.target_products / sets.size
     if well_posed:
         coefficients = np.asarray(np.linalg.solve(systems, right[:, :, None]), float)
-        safe = sets.sound & ~sets.swamped
+        safe = sets.sound_with_penalty & ~sets.swamped
     else:
         coefficients, safe = solve(systems, right[:, :, None], worst)
         safe &= sets.sound & ~sets.swamped

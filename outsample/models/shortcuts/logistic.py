@@ -217,7 +217,8 @@ def logistic(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved
         zeros = np.zeros((len(whole.outcome), 1, basis.width))
         basis.memo[key] = _minimise(whole, zeros, np.array([True]), START_TOLERANCE)[0]
     losses = _losses(sets, estimator, scaled)
-    coefficients, safe, separated = _minimise(losses, basis.memo[key], sets.sound, TOLERANCE)
+    sound = sets.sound if losses.weak else sets.sound_with_penalty
+    coefficients, safe, separated = _minimise(losses, basis.memo[key], sound, TOLERANCE)
     if losses.weak and safe.any():
         proba = losses.gradient(coefficients)[1]
         safe[safe] = _well_defined(losses.take(safe), proba[0, safe])

@@ -92,6 +92,14 @@ def _for_preprocessed(
     return None
 
 
+def plain_neighbours(model: Model) -> int | None:
+    """Their number, if the model is nearest neighbours with no other parameter changed."""
+    plain = (
+        model.preprocess and not model.takes_sparse and _declared(model.estimator) == "neighbours"
+    )
+    return model.estimator.n_neighbors if plain else None
+
+
 def _declared(estimator: Any) -> ShortcutName | None:
     """Its class's shortcut, if all but the free parameters have their defaults."""
     known = traits(estimator)

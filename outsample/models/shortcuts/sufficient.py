@@ -87,8 +87,22 @@ class SufficientStatistics:
         if block.trains is not None or not self._large_tests:
             return block.train_sums(*basis.powers)
         # A long table is spared the copy that holds its squares.
-        parts = (basis.matrix.take(block.test(i), axis=0) for i in range(len(block)))
-        return np.asarray(basis.power_totals - [basis.sum_powers(part) for part in parts])
+        if not basis.classes:  # least squares needs the Gram matrices anyway, and they hold these
+            gram = basis.gram - self._held_out_grams
+            return np.hstack([gram[:, 0], gram.diagonal(axis1=1, axis2=2)[:, basis.numbers]])
+        return np.asarray(basis.power_totals - [basis.sum_powers(each) for each in self._held_out])
+
+    @cached_property
+    def _test_rows(self) -> Floats:
+        return self.basis.matrix.take(self.block.tested, axis=0)
+
+    @property
+    def _held_out(self) -> list[Floats]:
+        return np.split(self._test_rows, self.block.bounds[1:-1])
+
+    @cached_property
+    def _held_out_grams(self) -> Floats:
+        return np.array([part.T @ part for part in self._held_out])
 
     @cached_property
     def imputation(self) -> Imputation:
@@ -114,19 +128,40 @@ class SufficientStatistics:
 
     @cached_property
     def seen(self) -> Bools:
-        """Splits x features: false for a level that the training set lacks."""
+        """Splits x features: false for a level that the training set lacks, or a constant."""
         seen = self._sums[:, : self.basis.width] != 0
-        seen[:, self.basis.numbers] = True
+        seen[:, self.basis.numbers] = ~self._constant
         return np.asarray(seen)
 
     @cached_property
     def sound(self) -> Bools:
         """Whether every number varies, and every class occurs, in the training set."""
-        least = np.maximum(SMALL_VARIANCE, self.basis.resolution)
-        sound = (self.variance[:, self.basis.numbers] > least).all(axis=1)
+        return np.asarray(self.sound_with_penalty & ~self._constant.any(axis=1))
+
+    @cached_property
+    def sound_with_penalty(self) -> Bools:
+        """The same, but a number may be constant: a penalty gives it the coefficient 0."""
+        sound = (self._varies | self._constant).all(axis=1)
         if self.basis.classes:
             sound &= (self.class_counts > 0).all(axis=1)
         return np.asarray(sound)
+
+    @cached_property
+    def _varies(self) -> Bools:
+        least = np.maximum(SMALL_VARIANCE, self.basis.resolution)
+        return np.asarray(self.variance[:, self.basis.numbers] > least)
+
+    @cached_property
+    def _constant(self) -> Bools:
+        """Splits x numbers: whether the training set holds only zeros, as of a rare flag or count.
+
+        A real fit centres those exactly. Any other constant leaves it some rounding to fit on.
+        """
+        constant, basis = np.zeros_like(self._varies), self.basis
+        for split, j in zip(*np.nonzero(~self._varies), strict=True):
+            column = basis.matrix[self.block.train(split), 1 + j]
+            constant[split, j] = j >= basis.gaps.stop - 1 and (column == basis.zero[j]).all()
+        return constant
 
     @cached_property
     def class_counts(self) -> Ints:
@@ -167,6 +202,7 @@ class SufficientStatistics:
         units = np.ones((len(self.block), self.basis.width))
         numbers = self.basis.numbers
         units[:, numbers] = self.variance[:, numbers] if scaled else self.basis.scale**-2.0
+        units[:, numbers][self._constant] = 1
         return units
 
     def penalty(self, strength: float, scaled: bool) -> Floats:
@@ -183,8 +219,7 @@ class SufficientStatistics:
         if block.trains is not None:
             return self.imputation.gram(grams(matrix, block.trains))
         if len(block.tested) > len(block):
-            held_out = grams(matrix, np.split(block.tested, block.bounds[1:-1]))
-            return self.imputation.gram(self.basis.gram - held_out)
+            return self.imputation.gram(self.basis.gram - self._held_out_grams)
         row, gram = (
             self.imputation.features(matrix[block.tested]),
             self.imputation.gram(self.basis.gram),
@@ -229,7 +264,10 @@ class SufficientStatistics:
     @cached_property
     def asked_features(self) -> Floats:
         """Asked rows x features, each imputed by its own split."""
-        rows = self.basis.matrix.take(self.asked.tested, axis=0)
+        own = self.asked is self.block
+        rows = self._test_rows if own else self.basis.matrix.take(self.asked.tested, axis=0)
+        if not self.imputation.fill.size:
+            return rows
         return self.imputation.take(self.asked.owner).features(rows)
 
     @cached_property
