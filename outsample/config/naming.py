@@ -10,7 +10,7 @@ def named_models(given: Any) -> Mapping[Any, Any]:
     """Definitions by name, from one definition, a list of them, or a mapping that names them."""
     if given is None:
         return {}
-    if isinstance(given, Mapping) and "kind" not in given:
+    if isinstance(given, Mapping) and not _is_a_definition(given):
         return given
     return _named(given if isinstance(given, list | tuple) else [given])
 
@@ -28,13 +28,21 @@ def numbered(names: Sequence[str]) -> list[str]:
     return [name if n == 1 else f"{name}_{n}" for name, n in zip(names, counts, strict=True)]
 
 
+def _is_a_definition(given: Mapping[Any, Any]) -> bool:
+    only = next(iter(given), None) if len(given) == 1 else None
+    return "kind" in given or (only in ("frozen", "column") and not isinstance(given[only], Mapping))
+
+
 def _named(definitions: Sequence[Any]) -> dict[str, Any]:
     return dict(zip(numbered([_name(each) for each in definitions]), definitions, strict=True))
 
 
 def _name(definition: Any) -> str:
     if isinstance(definition, Mapping | BaseModel):
-        return _name(dict(definition).get("kind", "unnamed"))
+        keys = dict(definition)
+        if keys.get("frozen") is not None:
+            return "frozen"
+        return _name(keys["kind"]) if keys.get("kind") is not None else str(keys.get("column") or "unnamed")
     if isinstance(definition, str):
         return definition.replace(":", ".").rpartition(".")[2]
     if hasattr(definition, "fit") or hasattr(definition, "split"):

@@ -19,6 +19,7 @@ from pydantic import (
 from outsample.config.data import DataConfig
 from outsample.config.describing import plain
 from outsample.config.fields import Described, Several, VariableName, listed
+from outsample.config.model import ModelConfig
 from outsample.config.naming import named_methods, named_models
 from outsample.config.ranges import Range, checked_range, is_range
 from outsample.config.schedule import ScheduleConfig
@@ -27,50 +28,12 @@ from outsample.core.section import Section
 from outsample.splits.methods import Method, parse_method
 
 
-def _to_tune(given: Any) -> list[Any] | Range:
-    if is_range(given):
-        return checked_range(given)
-    if not (values := list(listed(given))):
-        raise ValueError("give at least one value to try.")
-    if any(is_range(each) and {"range", "log"} & set(each) for each in values):
-        raise ValueError("give either a list of values or one range, not a range in a list.")
-    return values
-
-
-class ModelConfig(Section):
-    kind: Described
-    params: dict[str, Described] = {}
-    tune: dict[
-        str, Annotated[list[Any] | Range, PlainValidator(_to_tune), PlainSerializer(plain)]
-    ] = {}
-    trials: int | None = Field(None, ge=1, le=MAX_CANDIDATES)
-    search: Literal["nested", "race"] = "nested"
-    threshold: float | None = Field(None, gt=0, lt=1)
-    preprocess: bool | None = None
-
-    @field_validator("trials", mode="before")
-    @classmethod
-    def _is_a_count(cls, trials: Any) -> Any:
-        if isinstance(trials, bool):
-            raise ValueError("give the number of candidates to draw, such as 30.")
-        return trials
-
-    @model_validator(mode="after")
-    def _trials_go_with_ranges(self) -> Self:
-        if self.trials is not None and not self.tune:
-            raise ValueError("trials draws candidates from tune. Add tune, or remove trials.")
-        if self.search == "race" and not self.tune:
-            raise ValueError("search says how to choose among tune's candidates. Add tune.")
-        for name, values in self.tune.items():
-            if self.trials is None and not isinstance(values, list):
-                raise ValueError(
-                    f"tune.{name} is a range, which needs a number of draws. "
-                    "Add trials: 30, or list the values."
-                )
-        return self
+Inspection = Literal["importance", "coefficients", "learning_curve", "chance"]
 
 
 def _model(given: Any) -> Any:
+    if type(given).__name__ == "FrozenEstimator":
+        return {"frozen": given}
     return given if isinstance(given, Mapping | ModelConfig) else {"kind": given}
 
 
@@ -87,6 +50,8 @@ class Settings(Section):
     ] = {}
     metrics: Several[Described] = []
     reference: str | None = None  # the model that the others are set against
+    by: Several[str] = []
+    inspect: Several[Inspection] = []
     train_scores: bool = False
     seed: int = Field(0, ge=0, lt=2**32)
 
@@ -95,10 +60,28 @@ class TrackingConfig(Section):
     uri: str | None = Field(None, exclude=True, repr=False)  # it may hold a password
     tags: dict[str, str] = {}
     register_as: str | None = Field(None, alias="register")
+    promote: str | None = None  # an alias of the registered model
+
+    @field_validator("promote", mode="before")
+    @classmethod
+    def _is_an_alias(cls, alias: Any) -> Any:
+        """MLflow keeps "latest" and names such as v2 for itself."""
+        wrong = isinstance(alias, bool) or re.fullmatch(r"(?i)latest|v\d+", str(alias))
+        if alias is not None and (wrong or not re.fullmatch(r"[\w-]{1,255}", str(alias), re.ASCII)):
+            raise ValueError("give an alias of letters, digits, _ and -, such as champion.")
+        return alias
+
+    @model_validator(mode="after")
+    def _promotes_what_it_registers(self) -> Self:
+        if self.promote and not self.register_as:
+            raise ValueError("promote moves an alias of the registered model. Add register: NAME.")
+        return self
 
     @field_validator("register_as", mode="before")
     @classmethod
     def _is_a_model_name(cls, name: Any) -> Any:
+        if name is None:
+            return None
         if isinstance(name, bool) or not re.fullmatch(r"\w[\w. -]{0,249}", str(name)):
             raise ValueError("give the model a name of letters, digits, spaces and _.- only.")
         return name
@@ -111,12 +94,18 @@ class GateConfig(Section):
     at_least: FiniteFloat | None = None
     at_most: FiniteFloat | None = None
     max_drop: float | None = Field(None, ge=0)
+    beats: str | None = None
+    margin: float = Field(0, ge=0, allow_inf_nan=False)  # by which it may be worse than that model
     reference: str | None = None
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:
-        if self.at_least is None and self.at_most is None and self.max_drop is None:
-            raise ValueError("a gate needs at_least, at_most or max_drop.")
+        if self.margin and self.beats is None:
+            raise ValueError("margin says how much worse than another model is allowed. Add beats.")
+        if self.beats is not None and self.beats == self.model:
+            raise ValueError("a model cannot beat itself. Name another one in beats.")
+        if (self.at_least, self.at_most, self.max_drop, self.beats) == (None,) * 4:
+            raise ValueError("a gate needs at_least, at_most, max_drop or beats.")
         if self.reference is not None and self.max_drop is None:
             raise ValueError("reference is what max_drop is measured from. Add max_drop.")
         if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from outsample.fitting.accumulator import Accumulator
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.metrics.no_information import by_permutation
 from outsample.metrics.segments import count_defined, mean_defined
 
@@ -45,15 +45,20 @@ def apparent_and_held_out(metric: Metric, rounds: Accumulator) -> tuple[float, f
     if metric.name not in rounds.row_sums or not rounds.tested.any():
         err, oob = (each.values["test"][metric.name] for each in (rounds.extra, rounds))
         return float(err[0]), mean_defined(oob)
-    e1 = rounds.row_means(metric.name)[rounds.tested > 0].mean()
-    return float(rounds.extra.row_means(metric.name).mean()), float(e1)
+    apparent, e1 = (each.mean_over_rows(metric.name) for each in (rounds.extra, rounds))
+    return apparent, e1
 
 
 def _overfitting_term(metric: Metric, rounds: Accumulator, err: float, e1: float) -> float:
     """What .632+ adds to .632. The formula is for a loss; a score is mirrored into one."""
     assert rounds.extra is not None
     fit = rounds.truth.segments(rounds.extra.predictions)
-    g = metric.no_information(fit) if metric.no_information else by_permutation(metric.compute, fit)
+    if metric.no_information:
+        g = metric.no_information(fit)
+    elif per_row := metric.per_row:
+        g = by_permutation(lambda segments: segments.mean(per_row(segments)), fit)
+    else:
+        g = by_permutation(metric.compute, fit)
     if metric.per_row:
         sign = 1 if metric.per_row_is_loss else -1
     else:

@@ -106,5 +106,11 @@ def _won(pairing: Pairing, pair: Pair) -> tuple[float, float]:
     run, metric = pairing.run, pairing.metric
     if not run.in_time:
         return np.nan, np.nan
-    first, second = (metric.merit(run.by_split((m, pairing.method, metric.name))) for m in pair)
+    if run.partial.isdisjoint(pair):
+        values = [run.by_split((model, pairing.method, metric.name)) for model in pair]
+    elif metric.needs == "estimator":
+        return np.nan, np.nan
+    else:
+        values = [metric.compute(each.by_split) for each in run.both_tested(*pair, pairing.method)]
+    first, second = map(metric.merit, values)
     return float(np.sum(first > second)), float(np.sum(~np.isnan(first + second)))

@@ -12,6 +12,7 @@ from outsample.core.finding import Finding
 from outsample.core.text import count
 from outsample.data.names import quoted
 from outsample.estimates.bootstrap import apparent_and_held_out
+from outsample.estimates.significance import FEWEST_NEW_ROWS
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import METRICS
@@ -34,10 +35,12 @@ def fitted_findings(
         yield from _failures(name, own)
         yield from _warnings(name, own)
         yield from _separable(model, own)
-        sound = [held_out for held_out in own if not held_out.failed]
+        sound = [held_out for held_out in own if not held_out.failed and held_out.tested.any()]
+        yield from _new_rows(model, own)
         if model.kind != "baseline" and sound:
             yield from _constant(name, sound[0])
-            yield from _memorises(name, sound)
+            if not model.given:
+                yield from _memorises(name, sound)
             yield from _poor_probabilities(sound, results)
         if (
             ranking
@@ -46,6 +49,21 @@ def fitted_findings(
         ):
             yield from _heavy_tails(name, sound[0])
     yield from _against_baseline(plan, comparisons)
+
+
+def _new_rows(model: Model, results: Sequence[Accumulator]) -> Iterator[Finding]:
+    """A frozen model that few of the tested rows are left for."""
+    if model.given is None or model.given.scored.all():
+        return
+    for held_out in results:
+        if (rows := int(np.count_nonzero(held_out.tested))) < FEWEST_NEW_ROWS:
+            why = "new to" if model.given.remembers else "predicted by"
+            yield Finding(
+                "few_new_rows",
+                f"Under {held_out.method.name}, {f'only {rows}' if rows else 'none'} of the tested "
+                f"rows {'is' if rows < 2 else 'are'} {why} {model.name}. It takes "
+                f"{FEWEST_NEW_ROWS} to compare it with another model, so that is undecided.",
+            )
 
 
 def _skipped_rounds(results: Sequence[Accumulator]) -> Iterator[Finding]:
@@ -164,8 +182,10 @@ def _poor_probabilities(
         limit = _log_loss(baselines[0])
     else:  # what it would score: the classes' entropy, and the cost of estimating their shares
         dataset = held_out.dataset
-        shares = np.bincount(dataset.y) / len(dataset)
-        tested = np.bincount(dataset.y, held_out.tested, len(shares)) / held_out.tested.sum()
+        weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+        shares, tested = (
+            np.bincount(dataset.y, each) / each.sum() for each in (weights, weights * held_out.tested)
+        )
         limit = (len(shares) - 1) / len(dataset) - float(xlogy(tested, shares).sum())
     if (loss := _log_loss(held_out)) > POOR_PROBABILITIES * limit:
         yield Finding(
@@ -178,8 +198,8 @@ def _poor_probabilities(
 
 def _log_loss(held_out: Accumulator) -> float:
     if "log_loss" in held_out.row_sums:
-        return float(held_out.row_sums["log_loss"].sum() / held_out.tested.sum())
-    return float(log_loss(held_out.truth.segments(held_out.predictions)).mean())
+        return held_out.mean_over_rows("log_loss")
+    return float(METRICS["log_loss"].compute(held_out.truth.segments(held_out.predictions))[0])
 
 
 def _heavy_tails(name: str, held_out: Accumulator) -> Iterator[Finding]:
@@ -202,6 +222,8 @@ def _against_baseline(plan: Plan, comparisons: pd.DataFrame) -> Iterator[Finding
     method, metric = comparisons["method"].iloc[0], plan.metrics[0].name  # the method that ranks
     for pair in comparisons.itertuples():
         if (pair.method, pair.metric) != (method, metric):
+            continue
+        if np.isnan(pair.difference):
             continue
         if pair.model == baseline:
             cause = f"{pair.other} scores no better than the baseline"

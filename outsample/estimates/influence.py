@@ -17,7 +17,7 @@ import numpy as np
 from outsample.core.arrays import Floats
 from outsample.estimates.scales import StandardError
 from outsample.estimates.tested import Tested
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.metrics.ranking import pairs_per_row
 from outsample.metrics.segments import ratio
 
@@ -79,7 +79,7 @@ def _by_unit(values: Floats, weights: Floats | None, tested: Tested) -> Influenc
     if cells.of_prediction is None:
         between *= np.sqrt(ratio(cells.units, cells.units - 1)) / total
         return Influence(between, within, None)
-    share = cells.by_unit(cells.sum(np.ones(len(values)) if weights is None else weights))
+    share = cells.by_unit(cells.sum(tested.pooled.weighted(np.ones(len(values))) if weights is None else weights))
     share /= share.sum() or 1
     # A large unit pulls the figure toward itself. For a group, this is the change on leaving it out
     # (MacKinnon and White 1985); for equal periods, it gives the plain t test.
@@ -103,10 +103,12 @@ def _of_mean_over_splits(metric: Metric, tested: Tested, weighted: bool) -> tupl
     weight = weight / (weight.sum() or 1)
     # A unit with the share f of a split's rows is in 2f - f^2 of its pairs, and so answers for that
     # much of the split's deviation from the mean.
-    f = np.minimum(np.bincount(cell)[cell] / splits.size[split], 1)
+    own = splits.weighted(np.ones(len(split)))
+    f = np.minimum(np.nan_to_num(ratio(np.bincount(cell, own)[cell], splits.size[split])), 1)
+    own = own * np.nan_to_num(ratio(splits.rows, splits.size))[split]
     deviation = (values - np.nansum(weight * values))[split] * (2 - f)
-    weights = (weight * len(split) / np.maximum(splits.size, 1))[split]
-    return np.where(weights > 0, weights * (metric.influence(splits) + deviation), 0), weights
+    weights = (weight * len(split) / np.maximum(splits.rows, 1))[split]
+    return np.where(weights > 0, weights * (metric.influence(splits) + own * deviation), 0), weights * own
 
 
 def standard_error(of: Influence, tested: Tested, stable: bool) -> StandardError:

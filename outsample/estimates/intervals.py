@@ -13,7 +13,8 @@ from outsample.estimates.rules import RuleValue
 from outsample.estimates.scales import Bounds, NoInterval, StandardError, bounds
 from outsample.estimates.tested import Tested
 from outsample.fitting.accumulator import Accumulator
-from outsample.metrics.catalog import METRICS, Metric
+from outsample.metrics.catalog import METRICS
+from outsample.metrics.metric import Metric
 from outsample.metrics.segments import ratio
 
 # Fits with fewer training rows for each test row than this are notably worse than the one on all.
@@ -39,6 +40,8 @@ def interval(
     name = getattr(held_out.method.config, "interval", "influence")
     if name == "none":
         return Interval()
+    if name in BY_SPLIT and not tested.refitted:  # those allow for training sets that overlap
+        name = "influence"
     if not tested.traits.holds_out:
         return Interval(note="Scored on its own training rows, so optimistic.")
     try:
@@ -70,7 +73,7 @@ def _why_none(metric: Metric, rule: str, held_out: Accumulator, tested: Tested) 
 
 
 def _has_the_final_fits_slope(held_out: Accumulator, tested: Tested) -> bool:
-    if held_out.method.config.kind == "test" or tested.time is not None:
+    if held_out.method.config.kind == "test" or tested.time is not None or not tested.refitted:
         return True
     if tested.traits.one_split or tested.single_rows:
         return tested.minority >= ROWS_FOR_A_SLOPE
@@ -92,7 +95,7 @@ def _standard_error(
         # Stratified splits hide how much the share of each class varies, which rows still show.
         floor = float(np.linalg.norm(moves.between))
         if metric.scale == "proportion" and metric.per_row and tested.groups is None:
-            floor = np.sqrt(value * (1 - value) / tested.rows)
+            floor = np.sqrt(value * (1 - value) / tested.effective_rows)
         df = named.df if tested.groups is None else min(named.df, error.df)
         error = StandardError(float(np.maximum(named.se, floor)), df)
     elif metric.scale == "proportion":  # Wilson's variance is over n, not n - 1
@@ -106,7 +109,7 @@ def _by_split(
     metric: Metric, value: float, held_out: Accumulator, tested: Tested, name: str
 ) -> StandardError:
     if metric.error:  # a split's own r2 is erratic, so it is judged by its error
-        loss = float(np.nanmean(held_out.row_means(metric.error)))
+        loss = held_out.mean_over_rows(metric.error)
         error = _by_split(METRICS[metric.error], loss, held_out, tested, name)
         return replace(error, se=float(ratio(error.se * (1 - value), loss)))
     if name == "corrected_t":
@@ -127,7 +130,7 @@ def _centres(
 ) -> list[float]:
     """The figure, and where it might lie if its fits had seen all rows."""
     value = figures[rule].value
-    if tested.traits.with_replacement:
+    if tested.traits.with_replacement and tested.refitted:
         other = figures["b632" if rule in ("oob", "loo_boot") else "b632plus"].value
     elif tested.train_per_test < SMALL_TRAINING_SETS and not _is_stable(held_out):
         other = value + (error.se if metric.higher or value < metric.ideal else -error.se)

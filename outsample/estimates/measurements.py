@@ -10,7 +10,8 @@ import pandas as pd
 
 from outsample.core.arrays import Array, Floats, Ints
 from outsample.estimates.tested import Tested, joining_rows
-from outsample.metrics.catalog import Metric, metric_named
+from outsample.metrics.catalog import metric_named
+from outsample.metrics.metric import Metric
 from outsample.metrics.ranking import pairs_per_row
 from outsample.metrics.segments import Predictions, Truth, mean_defined
 from outsample.splits.summary import MethodSummary
@@ -51,6 +52,8 @@ class Measurements:
     in_time: bool = False
     baselines: frozenset[str] = frozenset()
     stable: frozenset[str] = frozenset()  # the models that hardly move with their training rows
+    frozen: frozenset[str] = frozenset()  # the models that are never fitted
+    partial: frozenset[str] = frozenset()  # those of them that are scored on only some rows
     reference: str | None = None  # this and the next, if the config names them
     gated: str | None = None
     # By model and method. A run in progress has these at hand; else they are read from the tables.
@@ -92,8 +95,11 @@ class Measurements:
         if complete and first.rule == second.rule:
             return first.value, second.value
         declared, rule = metric_named(metric), self.shared_rule(a, b, method, metric)
-        if rule in ("pooled", "weighted") and declared.needs != "estimator":
-            one, other = (_figure(declared, rule, each) for each in self.both_tested(a, b, method))
+        partial = not self.partial.isdisjoint((a, b))
+        if partial and declared.needs == "estimator":
+            return np.nan, np.nan  # a scorer's values on other rows say nothing
+        if (partial or rule in ("pooled", "weighted")) and declared.needs != "estimator":
+            one, other = (figure(declared, rule, each) for each in self.both_tested(a, b, method))
             return one, other
         values = [self.by_split((model, method, metric)) for model in (a, b)]
         count = min(map(len, values))
@@ -106,7 +112,7 @@ class Measurements:
         Fewer whole repeats are no lack, since each repeat tests every row.
         """
         row = self.headlines[key]
-        if row.failed:
+        if row.failed or row.model in self.partial:
             return False
         if row.splits == self.splits_run(key):
             return True
@@ -119,7 +125,12 @@ class Measurements:
     def shared_rule(self, a: str, b: str, method: str, metric: str) -> str:
         """The headline rule of both. Every metric that can have two of them has `mean`."""
         first, second = (self.headlines[model, method, metric].rule for model in (a, b))
-        return first if first == second else "mean"
+        if self.frozen.isdisjoint((a, b)) or self.in_time:
+            return first if first == second else "mean"
+        # The few new rows in one split would make its own figure erratic.
+        refitted = second if a in self.frozen else first
+        plain = self.partial.isdisjoint((a, b)) and refitted in ("mean", "weighted")
+        return refitted if plain else "pooled"
 
     def is_fixed(self, key: Key) -> bool:
         """Whether the figure follows from its definition, as the baseline's AUC does."""
@@ -136,12 +147,15 @@ class Measurements:
         return self.known[model, method]
 
     def both_tested(self, a: str, b: str, method: str) -> tuple[Tested, Tested]:
-        """On the splits that both predicted."""
+        """On the splits and rows that both predicted."""
         first, second = self.tested(a, method), self.tested(b, method)
-        if np.array_equal(first.splits, second.splits):
+        if not np.array_equal(first.splits, second.splits):
+            shared = np.intersect1d(first.splits, second.splits)
+            first, second = first.only(shared), second.only(shared)
+        if self.partial.isdisjoint((a, b)):
             return first, second
-        shared = np.intersect1d(first.splits, second.splits)
-        return first.only(shared), second.only(shared)
+        rows = first.predictions.row, second.predictions.row
+        return first.where(np.isin(*rows)), second.where(np.isin(*rows[::-1]))
 
     @cached_property
     def _split_rows(self) -> dict[Key, Ints]:
@@ -184,26 +198,33 @@ class Measurements:
             numbers("baseline"),
         )
         traits, tested = self.methods[method].traits, rows["tested"].to_numpy() > 0
+        own = len(np.unique(predictions.row)) if model in self.partial else int(tested.sum())
+        weights = rows["weight"].to_numpy() if "weight" in rows else None
         time = None
         if self.in_time:  # 0.1.0 stored no times, so its single periods cannot be cut
             stored = "time" in rows and rows["time"].notna().all()
             time = rows["time"].to_numpy() if stored else np.zeros(len(rows))
         key = model, method, self.metrics[0]
         return Tested(
-            Truth(coded(rows["actual"]), len(classes), positive, self.seed),
+            Truth(coded(rows["actual"]), len(classes), positive, self.seed, weights),
             predictions,
             traits,
             self.by_split(key, "repeat"),
             self.by_split(key, "train_rows").sum() / self.by_split(key, "test_rows").sum(),
-            int(tested.sum()),
+            own,
             joining_rows(pd.factorize(rows["group"], sort=True)[0], tested, traits),
             time,
+            model not in self.frozen,
         )
 
 
-def _figure(metric: Metric, rule: str, tested: Tested) -> float:
-    if rule == "weighted":
-        return mean_defined(metric.compute(tested.by_split), pairs_per_row(tested.by_split))
+def figure(metric: Metric, rule: str, tested: Tested) -> float:
+    """Under `mean`, `weighted` or `pooled`, from the predictions alone."""
+    if not len(tested.predictions):
+        return np.nan
+    if rule in ("mean", "weighted"):
+        weights = pairs_per_row(tested.by_split) if rule == "weighted" else None
+        return mean_defined(metric.compute(tested.by_split), weights)
     repeat = tested.repeat[tested.predictions.split]
     segments = tested.truth.segments(tested.predictions, repeat, tested.repeat[-1] + 1)
     return mean_defined(metric.compute(segments))

@@ -4,12 +4,12 @@ import numpy as np
 
 from outsample.estimates.scales import Bounds, NoInterval, StandardError, wilson
 from outsample.estimates.tested import FEWEST_PERIODS, Tested
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 
 
 def next_period(metric: Metric, value: float, tested: Tested) -> Bounds:
     """mean +- t(K - 1) s sqrt(1 + 1 / K) of K periods' scores, on the log scale for an error."""
-    if metric.name == "skill" and len(tested.repeat) < FEWEST_PERIODS:
+    if metric.name == "skill" and len(tested.splits) < FEWEST_PERIODS:
         # The parts of one period share the baseline's last value, and so hide how much it varies.
         raise NoInterval(f"skill needs {FEWEST_PERIODS} test periods")
     scores = metric.compute(tested.by_period)
@@ -26,7 +26,7 @@ def next_period(metric: Metric, value: float, tested: Tested) -> Bounds:
         if metric.scale == "explained":
             ends = 1 - ends
     if metric.scale == "proportion":  # equal counts in a few periods do not make the next certain
-        ends = np.append(ends, wilson(value, StandardError(0), tested.rows / count))
+        ends = np.append(ends, wilson(value, StandardError(0), tested.effective_rows * metric.share_of_rows / count))
     if not np.ptp(ends) > 0:
         raise NoInterval("every period has the same score")
     return float(min(ends.min(), value)), float(max(ends.max(), value))

@@ -30,7 +30,7 @@ def _wanted(held_out: Accumulator) -> int:
     splits, done = held_out.splits, held_out.repeats_done
     if not splits.stops_early or done == splits.repeats:
         return splits.repeats
-    if done < FEWEST or held_out.failed:
+    if done < FEWEST or held_out.failed or held_out.model.given:
         return max(done, FEWEST)
     # One fixed loss decides, so that the metrics that are asked for change no fit and no figure.
     name = "brier" if held_out.model.has_proba else "accuracy"

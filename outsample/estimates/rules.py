@@ -6,7 +6,7 @@ import numpy as np
 
 from outsample.estimates.bootstrap import bootstrap_rules
 from outsample.fitting.accumulator import Accumulator
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.metrics.segments import count_defined, mean_defined
 
 
@@ -24,12 +24,14 @@ def figures(
     pooled = held_out.pooled[metric.name]
     if metric.needs == "estimator" and not count_defined(pooled):
         return {"mean": mean}, "mean"
-    if held_out.splits.traits.with_replacement:
+    if held_out.splits.traits.with_replacement and not held_out.model.given:
         rules = {rule: RuleValue(*each) for rule, each in bootstrap_rules(metric, held_out).items()}
         return rules, wanted or ("loo_boot" if metric.per_row else "oob")
     counted = ~np.isnan(pooled)[held_out.splits.repeat]
     counted[list(held_out.errors)] = False
     rules = {"pooled": RuleValue(mean_defined(pooled), int(counted.sum()))}
+    if held_out.model.given and held_out.dataset.time is None:
+        return rules, "pooled"  # its predictions are one model's, whatever the split
     if mean.splits and np.median(held_out.test_rows) >= metric.rows_for_mean:
         rules["mean"] = mean
         if metric.needs == "ranking" and held_out.pairs is not None:

@@ -11,7 +11,7 @@ from scipy.special import gammaincinv, stdtrit
 
 from outsample.core.arrays import Floats
 from outsample.estimates.tested import Tested
-from outsample.metrics.catalog import Metric, Scale
+from outsample.metrics.metric import Metric, Scale
 from outsample.metrics.segments import ratio
 
 Bounds = tuple[float, float]
@@ -90,10 +90,10 @@ def _logarithmic(value: float, half_width: float) -> Bounds:
 
 def _proportion(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     """The rows are those in the denominator; of several denominators, their harmonic mean."""
-    rows = float(tested.rows)
+    rows = tested.effective_rows * metric.share_of_rows
     if metric.fractions:
-        counts = np.maximum(metric.fractions(tested.pooled.confusion)[1][0], 0.5)
-        rows *= len(counts) ** 2 / np.sum(len(tested.predictions) / counts)
+        counts = metric.fractions(tested.pooled.confusion)[1][0] / tested.pooled.size[0]
+        rows *= len(counts) ** 2 / np.sum(1 / np.maximum(counts, 0.5 / len(tested.predictions)))
     low, high = wilson(value, error, rows)
     if not tested.traits.with_replacement:
         return low, high
@@ -106,7 +106,7 @@ def _area(metric: Metric, value: float, error: StandardError, tested: Tested) ->
     # Near 1 an area varies less than a share of its rarest class would, as it compares pairs.
     rows = 2.5 * max(tested.minority, 1) ** 1.2
     if _is_all_or_nothing(tested.predictions.proba):  # then it is a mean of two shares
-        rows = min(rows, tested.rows)
+        rows = min(rows, tested.effective_rows)
     if metric.name == "roc_auc":
         half = error.quantile * error.se
         normal = tested.minority >= MANY_MINORITY_ROWS and 0 < 1.5 * half < min(value, 1 - value)
@@ -123,9 +123,9 @@ def _area(metric: Metric, value: float, error: StandardError, tested: Tested) ->
 def _correlation(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     rarest = tested.minority
     if metric.name == "mcc":  # one hit moves it by 1 / sqrt(rows of a class * rows called so)
-        called = tested.pooled.confusion.called.min() * tested.rows / len(tested.predictions)
+        called = tested.pooled.confusion.called.min() * tested.effective_rows / tested.pooled.size[0]
         rarest = np.sqrt(rarest * np.clip(called, 1, max(rarest, 1)))
-    rows = max(1, min(tested.rows, 3 * rarest))
+    rows = max(1, min(tested.effective_rows, 3 * rarest))
     low, high = wilson((value + 1) / 2, replace(error, se=error.se / 2), rows)
     return 2 * low - 1, 2 * high - 1
 
@@ -133,11 +133,11 @@ def _correlation(metric: Metric, value: float, error: StandardError, tested: Tes
 def _probability_loss(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     proba, ceiling = tested.pooled.proba, metric.ceiling(tested.truth)
     if _is_all_or_nothing(proba):  # the loss is an error rate times its ceiling
-        low, high = wilson(value / ceiling, replace(error, se=error.se / ceiling), tested.rows)
+        low, high = wilson(value / ceiling, replace(error, se=error.se / ceiling), tested.effective_rows)
         return low * ceiling, high * ceiling
     mistake = ceiling if _rules_classes_out(proba) else min(ceiling, -np.log(0.05))
     low, high = _logarithmic(value, error.half_width)
-    return low, value + float(np.hypot(high - value, UNSEEN_MISTAKES * mistake / tested.rows))
+    return low, value + float(np.hypot(high - value, UNSEEN_MISTAKES * mistake / tested.effective_rows))
 
 
 def _is_all_or_nothing(proba: Floats | None) -> bool:
@@ -193,6 +193,12 @@ def _real(metric: Metric, value: float, error: StandardError, tested: Tested) ->
     return value - half, value + half
 
 
+def _mean(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
+    """Of a few fixed amounts. The sample may lack a row or two with the largest."""
+    half = float(np.hypot(error.half_width, UNSEEN_MISTAKES * metric.largest_step / tested.effective_rows))
+    return value - half, value + half
+
+
 _FORMS: dict[Scale, Callable[[Metric, float, StandardError, Tested], Bounds]] = {
     "proportion": _proportion,
     "area": _area,
@@ -201,4 +207,5 @@ _FORMS: dict[Scale, Callable[[Metric, float, StandardError, Tested], Bounds]] = 
     "error": _error,
     "explained": _explained,
     "real": _real,
+    "mean": _mean,
 }

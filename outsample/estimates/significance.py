@@ -13,13 +13,15 @@ from outsample.estimates.measurements import Measurements
 from outsample.estimates.nadeau_bengio import BY_SPLIT, corrected_test
 from outsample.estimates.scales import FEWEST_MINORITY_ROWS, MANY_MINORITY_ROWS, StandardError
 from outsample.estimates.tested import Tested
-from outsample.metrics.catalog import Metric, metric_named
+from outsample.metrics.catalog import metric_named
 from outsample.metrics.confusion import correct
+from outsample.metrics.metric import Metric
 from outsample.metrics.segments import count_defined, mean_defined
 
 # A model moves in few directions, so that part of an error has heavy tails. Most of all on noise.
 # Labels flip row by row, which spreads it wider.
 DEGREES_OF_MOVEMENT, DEGREES_OF_FLIPS = 2.5, 10
+FEWEST_NEW_ROWS = 30  # for a frozen model to be tested against another
 
 
 class Test(NamedTuple):
@@ -45,11 +47,17 @@ class Pairing:
         """Whether per-split values stand in for influence values. A scorer has no others."""
         summary = self.run.methods[self.method]
         named = summary.params.get("interval") in BY_SPLIT and not summary.traits.one_split
-        return named or self.metric.needs == "estimator"
+        return (named and not self.run.partial) or self.metric.needs == "estimator"
+
+    def shared_rows(self, a: str, b: str) -> int:
+        return self.run.both_tested(a, b, self.method)[0].rows
 
     def test(self, a: str, b: str) -> Test | None:
         """None where no test is known to hold its level."""
         if self.metric.higher is None or not (self._holds_for(a) and self._holds_for(b)):
+            return None
+        partial = not self.run.partial.isdisjoint((a, b))
+        if partial and (self.by_split or self.shared_rows(a, b) < FEWEST_NEW_ROWS):
             return None
         if self.by_split:
             paired = self.run.paired(a, b, self.method, self.metric.name)
@@ -68,7 +76,8 @@ class Pairing:
             # As when a perfect model meets the baseline. The next unit might go the other way.
             error = replace(error, se=1 / min(first.cells.units, max(first.minority, 1)))
         error = replace(error, df=self._degrees_of_freedom(error, first, stable))
-        if first.traits.one_split and difference.share is None and self.metric.name == "accuracy":
+        plain = difference.share is None and first.truth.weights is None
+        if first.traits.one_split and plain and self.metric.name == "accuracy":
             return Test(error, "mcnemar", _mcnemar(first, second))
         return Test(error, "influence")
 
@@ -78,7 +87,8 @@ class Pairing:
         Together they are scaled to the standard errors of those differences.
         """
         parts = [self.moves(model, models[0], self.by_split) for model in models[1:]]
-        length = min(len(part) for part, _ in parts)  # models may have run unequal repeats
+        # Models may have run unequal repeats, or have been scored in fewer periods.
+        length = min(len(part) for part, _ in parts)
         values = np.array([np.zeros(length), *(part[:length] for part, _ in parts)])
         squares, wanted = np.sum(values**2), np.nansum([se**2 for _, se in parts])
         return np.asarray(values * np.sqrt(wanted / squares)) if squares and wanted else values
@@ -94,6 +104,8 @@ class Pairing:
         else:
             if b is None:
                 found = influence(self.metric, run.headlines[key].rule, tested)
+            elif run.partial and self.shared_rows(a, b) < 2:
+                return np.zeros(len(self.moves(a, None, False)[0])), np.nan
             else:
                 tested, _, found = self._paired(a, b)
             error = standard_error(found, tested, run.are_stable(self.method, a, b or a))
@@ -117,7 +129,7 @@ class Pairing:
     def _holds_for(self, model: str) -> bool:
         key, tested = (model, self.method, self.metric.name), self.run.tested(model, self.method)
         row = self.run.headlines[key]
-        if tested.traits.with_replacement:  # the bias that withholds an interval would decide
+        if tested.traits.with_replacement and tested.refitted:  # the bias that withholds an interval would decide
             return bool(not np.isnan(row.low) or self.run.is_fixed(key))
         return not tested.why_not(self.metric, row.rule)
 

@@ -15,7 +15,7 @@ from outsample.estimates.rules import RuleValue, figures
 from outsample.estimates.split_names import split_names
 from outsample.estimates.tested import Tested, joining_rows
 from outsample.fitting.accumulator import Accumulator
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 
 
 def tested_by(held_out: Accumulator) -> Tested:
@@ -31,6 +31,7 @@ def tested_by(held_out: Accumulator) -> Tested:
         int(np.count_nonzero(held_out.tested)),
         groups,
         dataset.time,
+        not held_out.model.given,
     )
 
 
@@ -73,16 +74,20 @@ def estimate_rows(
 
 def _between_groups(metric: Metric, held_out: Accumulator, tested: Tested) -> float:
     named = held_out.dataset.group is not None and tested.groups is not None
-    if metric.higher is None and named and metric in held_out.metrics and not held_out.failed:
+    if metric.higher is None and named and held_out.tested.any() and metric in held_out.metrics and not held_out.failed:
         return spread_between_groups(metric, tested)
     return np.nan
 
 
 def _why_undefined(metric: Metric, held_out: Accumulator) -> str:
+    if held_out.model.given and not held_out.tested.any():
+        return "No tested row is new to this model."
+    if metric.name == "poisson_deviance":
+        return "Undefined: a prediction is not above zero."
     if metric.needs == "estimator":
         return "Undefined: the scorer raised, or needs more rows than a test set holds."
     if metric not in held_out.metrics:
-        return "This model gives no probabilities."
+        return f"This model gives no {'labels' if metric.needs == 'labels' else 'probabilities'}."
     if metric.needs == "values":
         return "Undefined: it would divide by zero."
     return "Undefined: a class is never tested or never predicted, or predictions do not vary."
@@ -156,7 +161,8 @@ def rows_table(results: Sequence[Accumulator]) -> pd.DataFrame:
             if dataset.classes
             else held_out.row_means("mae"),
         }
-        return found if dataset.time is None else found | {"time": dataset.time}
+        optional = {"time": dataset.time, "weight": dataset.weights}
+        return found | {name: each for name, each in optional.items() if each is not None}
 
     return _stack(results, columns, {})
 

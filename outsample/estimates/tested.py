@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from outsample.core.arrays import Array, Bools, Floats, Ints
-from outsample.metrics.catalog import Metric
-from outsample.metrics.segments import Predictions, Segments, Truth
+from outsample.metrics.metric import Metric
+from outsample.metrics.segments import Predictions, Segments, Truth, ratio
 from outsample.splits.design import Traits
 
 # Fewer test periods than this are cut into consecutive parts, so that there are at least PARTS.
@@ -59,6 +59,7 @@ class Tested:
     rows: int  # tested by any split, also by those whose predictions were too many to keep
     groups: Ints | None = None  # of each row, from 0
     time: Array | None = None  # of each row
+    refitted: bool = True  # false for a frozen model, whose predictions depend on no split
     influences: dict[tuple[str, str], Any] = field(default_factory=dict, init=False)
     _parts: dict[bytes, Self] = field(default_factory=dict, init=False)
 
@@ -74,15 +75,22 @@ class Tested:
             self._parts[key] = replace(self, predictions=kept, rows=rows, repeat=repeat)
         return self._parts[key]
 
+    def where(self, which: Bools) -> Self:
+        """Some of its predictions, on the same splits."""
+        if which.all():
+            return self
+        kept = self.predictions.take(which)
+        return replace(self, predictions=kept, rows=int(np.count_nonzero(np.bincount(kept.row))))
+
     def why_not(self, metric: Metric, rule: str) -> str | None:
         """Why the metric's figure under that rule can have neither an interval nor a test."""
-        if self.time is None and not self.traits.represents_all_rows:
+        if self.time is None and self.refitted and not self.traits.represents_all_rows:
             return "these splits do not train on all the rows that they leave untested"
         if self.time is not None and self.repeat[-1]:
             return "the test periods overlap"
-        if metric.needs == "ranking" and rule == "pooled":
+        if metric.needs == "ranking" and rule == "pooled" and self.refitted:
             return "leave-one-out biases this metric"
-        if metric.needs == "labels" and self.single_rows and self._follows_the_row_left_out:
+        if metric.needs == "labels" and self.refitted and self.single_rows and self._follows_the_row_left_out:
             return "the row left out decides which class is the majority"
         return None
 
@@ -102,7 +110,8 @@ class Tested:
 
     @cached_property
     def single_rows(self) -> bool:
-        return bool(2 * np.count_nonzero(self._sizes < 2) > len(self._sizes))
+        sizes = self._sizes[self.splits]
+        return bool(2 * np.count_nonzero(sizes < 2) > len(sizes))
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -141,8 +150,22 @@ class Tested:
         """Tested rows of the rarest class."""
         if not self.truth.classes:
             return np.inf
-        counts = np.bincount(self.pooled.y, minlength=self.truth.classes)
-        return float(self.rows * counts.min() / counts.sum())
+        counts = self._effective(self.pooled.y, self.truth.classes)
+        return float(self.rows * counts.min() / len(self.predictions))
+
+    @cached_property
+    def effective_rows(self) -> float:
+        if self.truth.weights is None:
+            return self.rows
+        everyone = np.zeros(len(self.predictions), dtype=np.intp)
+        return float(self.rows * self._effective(everyone, 1)[0] / len(everyone))
+
+    def _effective(self, part: Ints, parts: int) -> Array:
+        """How many predictions each part has. Unequal weights make them fewer (Kish 1965)."""
+        if (weights := self.pooled.weights) is None:
+            return np.bincount(part, minlength=parts)
+        sums, squares = (np.bincount(part, weights**power, parts) for power in (1, 2))
+        return np.nan_to_num(ratio(sums**2, squares))
 
     @cached_property
     def is_constant(self) -> bool:
@@ -159,10 +182,10 @@ class Tested:
         """In time, each prediction's test period, from 0. All groups of a period stay together."""
         assert self.time is not None
         split = self.predictions.split
-        if (count := len(self.repeat)) >= FEWEST_PERIODS:
+        if (count := len(self.splits)) >= FEWEST_PERIODS:
             return split
         parts, time, period = ceil(PARTS / count), self.time[self.predictions.row], split.copy()
-        for each in range(count):
+        for each in self.splits:
             times, position = np.unique(time[split == each], return_inverse=True)
             period[split == each] = each * parts + position * parts // len(times)
         return np.unique(period, return_inverse=True)[1]

@@ -10,7 +10,7 @@ from outsample.data.dataset import Dataset
 from outsample.fitting.scorers import score_pooled
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.metrics.ranking import pairs_per_row
 from outsample.metrics.segments import Predictions, ratio
 from outsample.models.model import Model
@@ -26,7 +26,11 @@ def _are_unequal(splits: Splits, dataset: Dataset) -> bool:
     """Whether test sets can differ in their rows or events. Periods in time count equally."""
     if dataset.time is not None or splits.traits.with_replacement or len(splits) == 1:
         return False
-    return dataset.group is not None or bool(np.ptp(splits.first.test_sizes) > 1)
+    first = splits.first
+    sizes = first.test_sizes
+    if dataset.weights is not None:
+        sizes = np.bincount(first.owner, dataset.weights[first.tested])
+    return dataset.group is not None or bool(np.ptp(sizes) > 1)
 
 
 class Accumulator:
@@ -53,6 +57,7 @@ class Accumulator:
         self.errors: dict[int, str] = {}
         self.tuned: dict[int, tuple[str, float]] = {}
         self.warnings: Counter[str] = Counter()
+        self.importance: dict[int, Floats] = {}
         self.repeats_done = 0
         # The same for the method's extra splits, if it has any.
         self.extra = Accumulator(space, model, True) if self.method.extra and not extra else None
@@ -82,7 +87,12 @@ class Accumulator:
 
     def row_means(self, metric: str) -> Floats:
         """Each row's mean loss over the splits that test it; NaN if none does."""
-        return ratio(self.row_sums[metric], self.tested)
+        return ratio(self.row_sums.get(metric, np.nan), self.tested)
+
+    def mean_over_rows(self, metric: str) -> float:
+        """Of those that were tested. NaN if the loss of any is undefined."""
+        means = self.row_means(metric)
+        return np.nan if np.isnan(means[self.tested > 0]).any() else self.truth.mean(means)
 
     def add(self, scored: ScoredBatch) -> None:
         if scored.batch.extra and self.extra:
@@ -96,6 +106,7 @@ class Accumulator:
         self.exact[splits], self.separated[splits] = scored.exact, scored.separated
         self.errors.update(scored.errors)
         self.tuned.update(scored.tuned)
+        self.importance.update(scored.importance)
         self.warnings.update(scored.warnings)
         self._open.append(scored.held_out)
         complete = int(np.searchsorted(self.splits.starts, splits.stop, side="right")) - 1

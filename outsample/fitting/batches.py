@@ -13,6 +13,7 @@ import numpy as np
 
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
+from outsample.models.shortcuts.matching import Shortcut
 from outsample.splits.block import SplitBlock
 from outsample.splits.splits import Splits
 
@@ -51,6 +52,7 @@ class Batch:
     alone: bool  # the only split of its method, whose fit may use every core
     heat: Heat | None = None  # if so, `start` and `stop` bound the splits of its race
     choices: tuple[Choice, ...] = ()  # for each split, if a race has made them
+    solved: bool = False  # whether it is a shortcut's arithmetic, which threads can share
 
     def blocks(self, space: Workspace) -> tuple[SplitBlock, SplitBlock]:
         """Its splits, and the same training sets with the rows that each has to predict."""
@@ -68,6 +70,7 @@ def cut_batches(space: Workspace, model: Model, repeats: range, extra: bool) -> 
     method = space.method
     splits = method.splits_of(extra)
     size_at = _sizes(space, model, splits, method.every_row and not extra)
+    solved = bool(_shortcut(space, model, _asked(splits, method.every_row and not extra)))
     starts, repeat = splits.starts, repeats.start
     while repeat < repeats.stop:
         start, length = int(starts[repeat]), int(starts[repeat + 1] - starts[repeat])
@@ -81,7 +84,18 @@ def cut_batches(space: Workspace, model: Model, repeats: range, extra: bool) -> 
             bounds = [start, int(starts[repeat])]
         for first, stop in pairwise(bounds):
             fits = (stop - first) * model.fits
-            yield Batch(model.name, method.name, extra, first, stop, fits, method.alone)
+            yield Batch(model.name, method.name, extra, first, stop, fits, method.alone, solved=solved)
+
+
+def _asked(splits: Splits, every_row: bool) -> int:
+    """About how many rows a split predicts."""
+    first = splits.first
+    return first.n if every_row else -(-len(first.tested) // len(first))
+
+
+def _shortcut(space: Workspace, model: Model, asked: int) -> Shortcut | None:
+    """If it is all that a split needs."""
+    return None if model.candidates or model.tunes_threshold else space.shortcut(model, asked)
 
 
 def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> Callable[[int], int]:
@@ -89,12 +103,13 @@ def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> C
 
     Batches grow as a run goes on: short runs are cut finely, and long ones pay little overhead.
     """
-    n, first = len(space.dataset), splits.first
-    asked = n if every_row else -(-len(first.tested) // len(first))
-    if not model.candidates and (shortcut := space.shortcut(model, asked)):
-        width = space.method.table.encoded.width if shortcut.solve else 0
+    n, first, asked = len(space.dataset), splits.first, _asked(splits, every_row)
+    if model.given:
+        return lambda start: min(BATCH_CELLS // (asked * max(space.classes, 1)), MAX_SOLVED)
+    if shortcut := _shortcut(space, model, asked):
+        width = space.material(model.view).table.encoded.width if shortcut.solve else 0
         cells = shortcut.cells(n, width, space.classes, asked, every_row)
-        if every_row or first.trains is not None:
+        if every_row or first.trains is not None or space.dataset.weights is not None:
             cells += n  # training sets that are listed, or given as weights, take room too
         largest = int(min(BATCH_CELLS // cells, MAX_SOLVED))
         smallest = len(first) if len(first) > 1 else largest

@@ -14,7 +14,8 @@ from outsample.fitting.batches import Batch, Choice, cut_batches
 from outsample.fitting.conditions import fitting_conditions
 from outsample.fitting.executors import Executor, LocalExecutor
 from outsample.fitting.fit import Fitter
-from outsample.fitting.plan import MethodPlan, Plan
+from outsample.fitting.method_plan import MethodPlan
+from outsample.fitting.plan import Plan
 from outsample.fitting.race import Race
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.store import FitStore
@@ -52,6 +53,7 @@ class Driver:
     ) -> None:
         """`on_batch` gets each batch in the plan's order, and the number of fits done so far."""
         self.plan, self.counts, self._done = plan, FitCounts(), 0
+        self._most = plan.fits if on_batch else 0  # the final fits are not counted
         self._store, self._on_batch = store, on_batch
         self._fitter = Fitter(plan, keeps_fits=store is not None)
         save = store.save if store else lambda record: None
@@ -77,22 +79,37 @@ class Driver:
         self, method: MethodPlan, models: Iterable[str], policy: Policy = every_repeat
     ) -> list[Accumulator]:
         """The plan's repeats are an upper bound. Each result covers those that ran."""
-        space, before = self._fitter.workspace(method.name), self._done
-        results = {name: Accumulator(space, self.plan.models[name]) for name in models}
+        return self.fit_together([method], list(models), policy)
+
+    def fit_together(
+        self, methods: Sequence[MethodPlan], models: Sequence[str], policy: Policy = every_repeat
+    ) -> list[Accumulator]:
+        """By method, then model. Workers do not wait for each other between the methods."""
+        spaces, before = [self._fitter.workspace(each) for each in methods], self._done
+        results = {
+            space.method.name: {name: Accumulator(space, self.plan.models[name]) for name in models}
+            for space in spaces
+        }
+
+        def next_round() -> Iterator[Batch]:
+            for space, own in zip(spaces, results.values(), strict=True):
+                yield from self._next_round(space, own, policy(own))
+
         # Each batch asks for these conditions, which costs little while they are held already.
-        with fitting_conditions(self.plan.sklearn_config, method.alone):
-            while batches := self._next_round(space, results, policy(results)):
+        with fitting_conditions(self.plan.sklearn_config, methods[0].alone):
+            while batches := list(next_round()):
                 for scored in self._run(batches):
-                    results[scored.batch.model].add(scored)
-        for result in results.values():
+                    results[scored.batch.method][scored.batch.model].add(scored)
+        found = [result for own in results.values() for result in own.values()]
+        for result in found:
             result.close()
         # Fits that were not needed count as done.
-        self._done = before + sum(method.fits(each.model) for each in results.values())
-        return list(results.values())
+        self._done = before + sum(each.method.fits(each.model) for each in found)
+        return found
 
-    def fit_final(self, name: str) -> FittedModel:
-        """Tuned and fitted as in any split, on every row."""
-        space = self._fitter.workspace(self.plan.final.name)
+    def fit_final(self, name: str, method: MethodPlan | None = None) -> FittedModel:
+        """Tuned and fitted as in any split, by default on every row."""
+        space = self._fitter.workspace(method or self.plan.final)
         (scored,) = self._run(self._batches(space, self.plan.models[name], range(1), False))
         if scored.model is None:
             raise RunError(f"cannot refit {name} on all rows: {scored.errors[0]}")
@@ -136,7 +153,7 @@ class Driver:
     def _run(self, batches: Sequence[Batch]) -> Iterator[ScoredBatch]:
         """In order, so that sums do not depend on the workers or on what was reused."""
         store = self._store
-        stored = {batch for batch in batches if store and store.claim(batch)}
+        stored = {batch for batch in batches if store and batch.fits and store.claim(batch)}
         fitted = self._executor.map([batch for batch in batches if batch not in stored])
         for batch in batches:
             made, reused = self.counts.made, self.counts.reused
@@ -147,6 +164,6 @@ class Driver:
                 record, made = next(source), made + batch.fits
             self.counts = FitCounts(made, reused)
             self._done += batch.fits
-            if self._on_batch and batch.method in self.plan.with_test:
+            if self._on_batch and self._done <= self._most:
                 self._on_batch(record.scored, self._done)
             yield record.scored

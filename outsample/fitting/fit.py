@@ -1,5 +1,6 @@
 """The one function that fits: a batch in, predictions out, whatever process runs it."""
 
+import json
 import pickle
 from collections import Counter
 from collections.abc import Sequence
@@ -9,13 +10,18 @@ from typing import Self
 
 import numpy as np
 
+from outsample.core.errors import InputError
+from outsample.fitting.scorers import replay_scorers
+from outsample.fitting.threshold import tuned_threshold
+from outsample.models.outputs import at_threshold
 from outsample.core.secrets import masked, secrets_in
 from outsample.fitting.batches import Batch, Choice, Heat
 from outsample.fitting.conditions import fitting_conditions
 from outsample.fitting.fits import Fits
+from outsample.fitting.method_plan import MethodPlan
 from outsample.fitting.plan import Plan
 from outsample.fitting.predicting import Order, predict
-from outsample.fitting.scoring import ScoredBatch, score_batch
+from outsample.fitting.scoring import ScoredBatch, predictions_of, score_batch
 from outsample.fitting.search import choose
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
@@ -27,13 +33,20 @@ def fit(space: Workspace, batch: Batch, block: SplitBlock, asked: SplitBlock) ->
     model = space.plan.models[batch.model]
     if batch.heat:
         fits = _fit_heat(space, model, batch.heat, block)
+    elif model.given:
+        fits = _look_up(space, model, block, asked)
     else:
         fits = Fits.empty(model, space.classes, asked)
         orders = [Order(model, np.ones(len(block), dtype=bool), fits)]
         if model.candidates:
             nested = (choose(space, model, block.train(i)) for i in range(len(block)))
             orders = _of_choices(model, batch.choices or list(nested), fits)
+        if model.tunes_threshold:
+            _tune_thresholds(space, orders, block, fits)
         predict(space, orders, block, asked, batch.alone)
+        if fits.thresholds and fits.output.proba is not None and space.truth.positive is not None:
+            cuts = np.array([fits.thresholds.get(i, 0.5) for i in range(len(block))])[asked.owner]
+            fits.output.value[:] = at_threshold(fits.output.proba, space.truth.positive, cuts)
     if fits.errors or fits.warnings:
         _mask_secrets(fits, secrets_in([model.estimator, model.config, space.scorers]))
     return fits
@@ -47,6 +60,32 @@ def _mask_secrets(fits: Fits, secrets: frozenset[str]) -> None:
         fits.warnings[masked(message, secrets)] += count
 
 
+def _look_up(space: Workspace, model: Model, block: SplitBlock, asked: SplitBlock) -> Fits:
+    """A frozen model has predicted every row already."""
+    assert model.given
+    fits, place = Fits.empty(model, space.classes, asked), model.given.positions(space.dataset)
+    fits.put(slice(None), model.given.output, place[asked.tested])
+    fits.exact[:] = True
+    if space.scorers:
+        made = predictions_of(space, model, fits, asked, 0, None)
+        for i in range(len(block)):
+            tested = (made.split == i) & np.isin(made.row, block.test(i))
+            replay_scorers(space, made.take(tested & model.given.scored[place[made.row]]), fits, i)
+    return fits
+
+
+def _tune_thresholds(space: Workspace, orders: Sequence[Order], block: SplitBlock, fits: Fits) -> None:
+    for order in orders:
+        for i in np.flatnonzero(order.splits).tolist():
+            try:
+                fits.thresholds[i] = tuned_threshold(space, order.model, block.train(i))
+            except (InputError, ValueError) as error:
+                fits.errors[i], order.splits[i] = f"cannot tune the threshold: {error}", False
+                continue
+            params, value = fits.tuned.get(i, ("{}", np.nan))
+            fits.tuned[i] = json.dumps(json.loads(params) | {"threshold": fits.thresholds[i]}), value
+
+
 def _fit_heat(space: Workspace, model: Model, heat: Heat, block: SplitBlock) -> Fits:
     """`block` holds the heat's split once for each candidate."""
     split, only = block.cut(0, 1), np.ones(1, dtype=bool)
@@ -54,6 +93,7 @@ def _fit_heat(space: Workspace, model: Model, heat: Heat, block: SplitBlock) -> 
     orders = [Order(each, only, Fits.empty(each, space.classes, split)) for each in candidates]
     predict(space, orders, split, split, alone=False, searching=True)
     fits = Fits.empty(model, space.classes, block)
+    fits.log_target = False  # the candidates' predictions are in the target's units already
     for place, order in enumerate(orders):
         fits.put(slice(*block.bounds[place : place + 2]), order.fits.output)
         if order.fits.errors:
@@ -101,11 +141,13 @@ class Fitter:
         plan, keeps_fits = pickle.loads(packed)
         return cls(plan, keeps_fits, in_worker=True)
 
-    def workspace(self, method: str) -> Workspace:
+    def workspace(self, method: str | MethodPlan) -> Workspace:
         """Only the latest is kept, since it may hold a matrix as large as the table."""
         space = self._space
-        if space is None or space.method.name != method:
-            space = self._space = Workspace(self.plan, self.plan.method(method), self.stopped)
+        name = method if isinstance(method, str) else method.name
+        if space is None or space.method.name != name:
+            planned = self.plan.method(method) if isinstance(method, str) else method
+            space = self._space = Workspace(self.plan, planned, self.stopped)
         return space
 
     def __call__(self, batch: Batch, stored: Fits | None = None) -> Record:
@@ -115,4 +157,4 @@ class Fitter:
         with fitting_conditions(self.plan.sklearn_config, batch.alone, self._in_worker):
             fits = stored or fit(space, batch, block, asked)
             scored = score_batch(space, batch, block, asked, fits)
-        return Record(scored, fits if self.keeps_fits else None)
+        return Record(scored, fits if self.keeps_fits and batch.fits else None)

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from outsample.core.arrays import Bools, Floats
+from outsample.core.arrays import Bools, Floats, Ints
 from outsample.models.fitted import FittedModel
 from outsample.models.model import Model
-from outsample.models.outputs import Output
+from outsample.models.outputs import Output, from_log
 from outsample.splits.block import SplitBlock
 
 
@@ -26,9 +26,12 @@ class Fits:
     warnings: Counter[str] = field(default_factory=Counter)
     rounded: bool = False  # whether a shortcut's probabilities differ from a fit's by rounding
     threshold: float | None = None  # if one lay so near a probability that a split was refitted
-    # These two need the fitted model, so they are taken while it exists.
+    log_target: bool = False  # whether fits predict the target's logarithm
+    thresholds: dict[int, float] = field(default_factory=dict)  # that tuning chose
+    # These need the fitted model, so they are taken while it exists.
     scored: dict[str, Floats] = field(default_factory=dict)  # by "PART SCORER", then split
     model: FittedModel | None = None
+    importance: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def empty(cls, model: Model, classes: int, asked: SplitBlock) -> Self:
@@ -38,11 +41,13 @@ class Fits:
             np.zeros((size, classes)) if model.has_proba else None,
             np.zeros(size) if model.has_score else None,
         )
-        return cls(output, *np.zeros((2, len(asked)), dtype=bool))
+        return cls(output, *np.zeros((2, len(asked)), dtype=bool), log_target=model.view.log_target)
 
     def put(
-        self, where: Bools | slice, output: Output, source: Bools | slice = slice(None)
+        self, where: Bools | slice, output: Output, source: Bools | Ints | slice = slice(None)
     ) -> None:
+        if self.log_target:
+            output = Output(from_log(output.value))
         for mine, given in zip(self.output, output, strict=True):
             if mine is not None and given is not None:
                 mine[where] = given[source]

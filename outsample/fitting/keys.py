@@ -6,7 +6,9 @@ from typing import Any
 
 from outsample.data.digest import digest
 from outsample.fitting.batches import Batch
-from outsample.fitting.plan import MethodPlan, Plan
+from outsample.fitting.method_plan import MethodPlan
+from outsample.fitting.metric_choice import threshold_metric
+from outsample.fitting.plan import Plan
 from outsample.models.model import Model
 from outsample.system.pickling import Fingerprint, fingerprint
 
@@ -50,12 +52,17 @@ def _of_model(plan: Plan, model: Model) -> Fingerprint:
     scorers = {metric.name: metric.scorer for metric in plan.metrics if metric.scorer}
     tuned_by = plan.metrics[0] if model.candidates else None
     sees_labels = scorers or (tuned_by and tuned_by.needs == "labels")
+    cut_by = threshold_metric(plan.metrics) if model.tunes_threshold else None
+    # `skill` is measured against a seasonal baseline, if the run has one.
+    seasons = [each.view.period for each in plan.models.values() if each.view.period]
     return fingerprint(
         [
             _definition(model),
             scorers,
             tuned_by and tuned_by.name,
-            model.config.threshold if sees_labels else None,
+            seasons[:1] if tuned_by and tuned_by.name == "skill" else [],
+            cut_by and cut_by.name,
+            model.threshold if sees_labels else None,
             dict(plan.sklearn_config),
         ]
     )
@@ -63,6 +70,6 @@ def _of_model(plan: Plan, model: Model) -> Fingerprint:
 
 def _definition(model: Model) -> list[Any]:
     """All but its name and its config, which is only how the user spelled it."""
-    skipped = ("name", "config", "candidates")
+    skipped = ("name", "config", "candidates", "came_fitted")
     own = [getattr(model, each.name) for each in fields(model) if each.name not in skipped]
     return [*own, *map(_definition, model.candidates)]

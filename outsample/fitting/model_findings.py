@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from outsample.core.finding import Finding
+from outsample.metrics.catalog import METRICS
 from outsample.models.parts import Part
 
 if TYPE_CHECKING:
@@ -21,9 +22,23 @@ def model_findings(plan: "Plan") -> Iterator[Finding]:
     ]
     for name, model in plan.models.items():
         if lacking := [metric.name for metric in plan.metrics if not model.gives(metric)]:
+            gives = "no probabilities" if model.gives(METRICS["accuracy"]) else "only a score"
             yield Finding(
                 "metric_unavailable",
-                f"{name} gives no probabilities, so it has no {' or '.join(lacking)}.",
+                f"{name} gives {gives}, so it has no {' or '.join(lacking)}.",
+            )
+        if model.came_fitted:
+            yield Finding(
+                "refitted",
+                f"{name} was given already fitted, but is refitted in each split, so its figures "
+                "are those of its recipe. To score it as it is, give it as {frozen: ...}.",
+            )
+        fitted = model.kind != "baseline" and not model.given
+        if dataset.weights is not None and fitted and not model.weight_options:
+            yield Finding(
+                "weights_ignored",
+                f"{name} takes no weights, so it is fitted as if all rows counted equally. "
+                "It is scored with them.",
             )
         if (ordered or copies or dataset.groups is not None) and model.own_splitting:
             changes = [

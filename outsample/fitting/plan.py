@@ -10,16 +10,22 @@ import numpy as np
 from scipy import sparse
 from sklearn import get_config
 
-from outsample.config.schema import Config, ModelConfig, Settings
+from outsample.config.model import ModelConfig
+from outsample.config.schema import Config, Settings
 from outsample.core.errors import InputError, errors_about, suggest
 from outsample.core.limits import MAX_CELLS, MAX_FITS
 from outsample.core.secrets import errors_masked
 from outsample.data.dataset import Dataset
 from outsample.data.digest import digest
+from outsample.fitting import derived
+from outsample.fitting.method_plan import MethodPlan
+from outsample.metrics.catalog import METRICS
+from outsample.models.frozen import Loader, from_frozen
+from outsample.models.given import from_column
 from outsample.fitting.metric_choice import choose_metrics
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.models.encoding import FeatureTable
-from outsample.models.model import Model, build_model
+from outsample.models.model import Model, build_model, frozen_model
 from outsample.splits.block import SplitBlock
 from outsample.splits.derived import halves, inner_folds
 from outsample.splits.heats import most_heats
@@ -28,42 +34,6 @@ from outsample.splits.rolling import Extent
 from outsample.splits.source import Source
 from outsample.splits.splits import Splits
 from outsample.splits.test_set import TestSet, set_aside
-
-
-@dataclass(frozen=True, eq=False)
-class MethodPlan:
-    """Some splits, and the rows that they split."""
-
-    name: str
-    config: Method
-    dataset: Dataset
-    table: FeatureTable
-    splits: Splits
-    extra: Splits | None = None  # the bootstrap's fit on all rows, or conservative_z's halves
-    every_row: bool = False  # whether training rows are predicted too
-    keeps_model: bool = False  # whether the fitted model itself is wanted
-
-    @property
-    def gap(self) -> Extent:
-        """In time, what lies between training and test rows. Inner folds keep it too."""
-        return getattr(self.config, "gap", 0)
-
-    @property
-    def alone(self) -> bool:
-        """Whether it takes one fit for each model, which may then use every core."""
-        return len(self.splits) == 1 and self.extra is None
-
-    def splits_of(self, extra: bool) -> Splits:
-        return self.extra if extra and self.extra else self.splits
-
-    def fits(self, model: Model, ran: Splits | None = None) -> int:
-        """At most. Fits of all kinds, those that a shortcut or a path stands in for included."""
-        splits = ran or self.splits
-        fits = (len(splits) + len(self.extra or ())) * model.fits
-        if model.races:
-            for each in filter(None, (splits, self.extra)):
-                fits += most_heats(each, self.dataset.layout) * len(model.candidates)
-        return fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +49,35 @@ class Plan:
     sklearn_config: Mapping[str, Any] = field(default_factory=get_config)  # it is per thread
 
     def fits_under(self, method: MethodPlan) -> int:
-        """At most. Only one model is fitted for the test set."""
-        each = [method.fits(model) for model in self.models.values()]
-        return max(each) if method is self.test else sum(each)
+        """At most."""
+        return sum(method.fits(model) for model in self.models.values())
 
     @property
     def fits(self) -> int:
-        return sum(map(self.fits_under, self.with_test.values()))
+        return sum(map(self.fits_under, self.with_test.values())) + self.fits_to_inspect
+
+    @property
+    def fits_to_inspect(self) -> int:
+        return sum(
+            passes * self.method(derived.derived_name(purpose)).fits(self.models[name])
+            for purpose, passes in derived.PASSES.items()
+            if purpose in self.settings.inspect
+            for name in self.inspected_models
+        )
+
+    @property
+    def inspected_models(self) -> list[str]:
+        return [name for name, m in self.models.items() if m.kind != "baseline" and not m.given]
+
+    @cached_property
+    def inspected_metric(self) -> Metric:
+        """The first that is not a scorer, since intervals need to know how each row moves it."""
+        default = METRICS["accuracy" if self.dataset.classes else "rmse"]
+        return next((each for each in self.metrics if each.needs != "estimator"), default)
+
+    @property
+    def ranking(self) -> MethodPlan | None:
+        return next((each for each in self.methods.values() if each.splits.traits.holds_out), None)
 
     @property
     def with_test(self) -> dict[str, MethodPlan]:
@@ -95,26 +87,40 @@ class Plan:
     @cached_property
     def final(self) -> MethodPlan:
         """The fit on every row, those of the test set included, whose model is put to use."""
-        rows = self.whole.layout.in_time_order(np.arange(len(self.whole)))
-        return MethodPlan(
-            _unused_name("final", self.with_test),
-            TestSet.beside(self.settings.methods.values()),
-            self.whole,
-            self.test.table if self.test else self.table,
-            Splits.fixed("apparent", [SplitBlock.of(len(rows), [rows[:1]], [rows])]),
-            keeps_model=True,
-        )
+        return self._on_every_row(0, self.whole, self.test.table if self.test else self.table)
+
+    @cached_property
+    def refit(self) -> MethodPlan:
+        """The fit on all rows but the test set's."""
+        return self._on_every_row(1, self.dataset, self.table)
+
+    def _on_every_row(self, number: int, dataset: Dataset, table: FeatureTable) -> MethodPlan:
+        config = TestSet.beside(self.settings.methods.values())
+        return derived.on_every_row(derived.derived_name("final", number), config, dataset, table)
 
     def method(self, name: str) -> MethodPlan:
-        return self.with_test.get(name) or self.final
+        if name in self.with_test:
+            return self.with_test[name]
+        (purpose, number), seed = derived.parse_name(name), self.settings.seed
+        if purpose == "final":
+            return self.refit if number else self.final
+        assert self.ranking
+        once = derived.one_pass(self.ranking, seed)
+        if purpose == "importance":
+            return derived.for_importance(once)
+        return (derived.for_chance if purpose == "chance" else derived.for_curve)(once, number, seed)
 
     @cached_property
     def digest(self) -> str:
         return digest(self.whole)
 
 
-def make_plan(whole: Dataset, settings: Settings) -> Plan:
-    """It fits nothing."""
+IN_TIME = ("period", "horizon")  # what `by` takes besides columns
+MAX_PERMUTED_COLUMNS = 2_000
+
+
+def make_plan(whole: Dataset, settings: Settings, load: Loader | None = None) -> Plan:
+    """It fits nothing. `load` fetches the frozen models that MLflow keeps."""
     folder = settings.folder if isinstance(settings, Config) else Path.cwd()
     with errors_about("data.test"):
         test_split = _test_split(whole, settings, folder)
@@ -128,8 +134,15 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     models = {}
     for name, definition in definitions.items():
         with errors_about(f"models.{name}"), errors_masked(definition):
-            models[name] = build_model(name, definition, dataset, table, settings.seed, folder)
-            _check_dense_size(models[name], dataset)
+            if definition.is_refitted:
+                models[name] = build_model(name, definition, dataset, table, settings.seed, folder)
+                _check_dense_size(models[name], dataset)
+            elif definition.column is not None:
+                given = from_column(definition.column, whole)
+                models[name] = frozen_model(name, definition, given, whole)
+            else:
+                given = from_frozen(definition.frozen, whole, folder, load)
+                models[name] = frozen_model(name, definition, given, whole)
 
     configs = settings.methods or _default_methods(dataset)
     settings = settings.model_copy(update={"models": definitions, "methods": configs})
@@ -138,14 +151,14 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
         with errors_about(f"methods.{name}"):
             splits = _split(config, dataset.as_source(folder), settings.seed)
             methods[name] = _plan_method(name, config, dataset, table, splits, settings)
-            if any(model.candidates for model in models.values()):
+            if any(model.fits > 1 or model.races for model in models.values()):
                 # Too few rows to tune on is an input error, not a failure of every fit.
                 training = dataset.layout.take(splits.first.train(0))
                 inner_folds(training, settings.seed, methods[name].gap)
     check_fits(sum(method.fits(model) for method in methods.values() for model in models.values()))
     with errors_about("metrics"):
         all_splits = [method.splits for method in methods.values()]
-        metrics = choose_metrics(settings.metrics, dataset, models.values(), all_splits)
+        metrics = choose_metrics(settings.metrics, dataset, models.values(), all_splits, folder)
         if metrics[0].needs == "estimator" and any(model.races for model in models.values()):
             raise InputError(
                 f"search: race needs to know how each row moves the first metric, which the "
@@ -154,7 +167,41 @@ def make_plan(whole: Dataset, settings: Settings) -> Plan:
     if any(model.is_encoded for model in models.values()):
         _ = table.encoded  # it refuses columns that no model can be given
     test = None if test_split is None else plan_test(whole, test_split, settings)
-    return Plan(settings, whole, dataset, table, models, metrics, methods, test)
+    plan = Plan(settings, whole, dataset, table, models, metrics, methods, test)
+    _check_analyses(plan)
+    return plan
+
+
+def _check_analyses(plan: Plan) -> None:
+    dataset, wanted = plan.dataset, plan.settings.inspect
+    for name in plan.settings.by:
+        if name not in IN_TIME or dataset.time is None:
+            dataset.column(name, "by")
+    if (wanted or plan.settings.by) and plan.ranking is None:
+        raise InputError("by and inspect need held-out rows. Add a method such as kfold.")
+    if wanted and not plan.inspected_models:
+        raise InputError("inspect needs a model that is fitted here and is no baseline. Add one.")
+    if "chance" in wanted and dataset.time is not None:
+        raise InputError(
+            "inspect: chance shuffles the targets, which is no fair test for rows in time. "
+            "Remove it, and compare with a baseline."
+        )
+    linear = [model for model in plan.models.values() if model.is_linear]
+    if "coefficients" in wanted and (not linear or sparse.issparse(dataset.X)):
+        kinds = "logistic" if dataset.classes else "linear, ridge"
+        raise InputError(
+            f"inspect: coefficients needs a dense table and a linear model. Add {kinds} or lasso."
+        )
+    if "importance" in wanted:
+        by_columns = not sparse.issparse(dataset.X) and dataset.X.ndim == 2
+        if not by_columns or any(model.pairwise for model in plan.models.values()):
+            raise InputError("inspect: importance needs X as a dense table of feature columns.")
+        if dataset.X.shape[1] > MAX_PERMUTED_COLUMNS:
+            raise InputError(
+                f"inspect: importance takes up to {MAX_PERMUTED_COLUMNS:,} columns, and there are "
+                f"{dataset.X.shape[1]:,}. Name fewer in data.features."
+            )
+    check_fits(plan.fits)
 
 
 def plan_test(whole: Dataset, split: SplitBlock, settings: Settings) -> MethodPlan:

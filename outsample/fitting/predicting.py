@@ -10,6 +10,7 @@ from outsample.core.arrays import Bools
 from outsample.core.errors import one_line
 from outsample.fitting.conditions import noted_warnings
 from outsample.fitting.fits import Fits
+from outsample.fitting.permuting import permute_columns
 from outsample.fitting.scorers import run_scorers
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
@@ -40,7 +41,10 @@ def predict(
 
     When `searching`, the splits are inner folds, and candidates on one path share a fit too.
     """
-    method, solver = space.method, Solver(space.dataset, lambda: space.basis, block, asked)
+    if not orders:
+        return
+    method, own = space.method, space.material(orders[0].model.view)
+    solver, weights = Solver(own.dataset, own.basis, block, asked), own.dataset.weights
     refits: dict[int, list[Order]] = {}
     for order in orders:
         if shortcut := space.shortcut(order.model, -(-len(asked.tested) // len(asked))):
@@ -48,10 +52,11 @@ def predict(
         for i in np.flatnonzero(order.splits & ~order.fits.exact).tolist():
             refits.setdefault(i, []).append(order)
     for i, waiting in sorted(refits.items()):
+        train = block.train(i)
         training = Training(
-            space.dataset,
-            method.table,
-            block.train(i),
+            own.dataset,
+            own.table,
+            train if weights is None else train[weights[train] > 0],
             asked.test(i),
             space.seed,
             method.gap,
@@ -75,7 +80,7 @@ def predict(
 
 def _solve(solver: Solver, shortcut: Shortcut, order: Order) -> None:
     solved, asked, fits = solver.solve(shortcut), solver.asked, order.fits
-    safe, threshold = order.splits & solved.safe, order.model.config.threshold
+    safe, threshold = order.splits & solved.safe, order.model.threshold
     if shortcut.solve and shortcut.rounds:
         fits.rounded = True
         if threshold is not None and solved.output.proba is not None:
@@ -110,7 +115,7 @@ def _follow_paths(
             fits.put(entries, fit.output)
             if by_scorer:
                 run_scorers(
-                    space, training.as_fitted(model, fit), {"test": training.asked}, fits, i
+                    space, training.as_fitted(model, fit, model.threshold), {"test": training.asked}, fits, i
                 )
     return list(waiting.values())
 
@@ -135,7 +140,7 @@ def _refit(
         from outsample.models.kd_tree import by_tree, uses_a_tree
 
         if uses_a_tree(k, X_train):
-            y = space.dataset.y[training.rows]
+            y = training.dataset.y[training.rows]
             fits.put(entries, by_tree(k, X_train, y, X_asked, space.classes))
             return
     estimator = training.fit(model, X_train)
@@ -143,8 +148,11 @@ def _refit(
     fits.separated[i] = training.separates(estimator, X_train)
     if searching and not _ranks_by_scorer(space):
         return
-    if space.method.keeps_model and not searching:
-        fits.model = training.as_fitted(model, estimator)
+    threshold, purpose = fits.thresholds.get(i, model.threshold), space.method.purpose
+    if purpose == "final" and not searching:
+        fits.model = training.as_fitted(model, estimator, threshold)
+    elif purpose == "importance" and not searching:
+        fits.importance[i] = permute_columns(space, training, model, estimator, threshold, block.cut(i, i + 1))
     elif space.scorers:
         parts = {"test": block.test(i)} | ({} if asked is block else {"train": training.rows})
-        run_scorers(space, training.as_fitted(model, estimator), parts, fits, i)
+        run_scorers(space, training.as_fitted(model, estimator, threshold), parts, fits, i)

@@ -13,7 +13,7 @@ from outsample.data.dataset import Dataset, take_rows
 from outsample.fitting.conditions import noted_warnings
 from outsample.fitting.fits import Fits
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.metrics.segments import Predictions
 from outsample.models.fitted import FittedModel
 
@@ -33,16 +33,23 @@ def run_scorers(
             if unproven and not _is_mean_over_rows(metric, fitted, space.dataset, rows[0]):
                 continue
             try:
-                values[split] = metric.scorer(fitted, X, y)
+                values[split] = metric.scorer(fitted, X, y, **_weighing(space.dataset, rows))
             except (Exception, SystemExit) as error:  # the split's other metrics still stand
                 fits.warnings[f"{metric.name} is undefined there: {one_line(error)}"] += 1
+
+
+def replay_scorers(space: Workspace, predictions: Predictions, fits: Fits, split: int) -> None:
+    """For predictions that were given, and so come without their model."""
+    for metric in space.scorers if len(predictions) else []:
+        values = fits.scored.setdefault(f"test {metric.name}", np.full(len(fits.exact), np.nan))
+        values[split] = score_pooled(metric, space.dataset, predictions)
 
 
 def score_pooled(metric: Metric, dataset: Dataset, predictions: Predictions) -> float:
     """A scorer's value on the predictions of many fits; NaN if it needs more than those."""
     X, y = _rows(dataset, predictions.row)
     with warnings.catch_warnings(action="ignore"):
-        return _try(metric, _Replay(dataset, predictions, X), X, y)
+        return _try(metric, _Replay(dataset, predictions, X), X, y, **_weighing(dataset, predictions.row))
 
 
 def _is_mean_over_rows(metric: Metric, fitted: FittedModel, dataset: Dataset, row: int) -> bool:
@@ -56,11 +63,15 @@ def _is_mean_over_rows(metric: Metric, fitted: FittedModel, dataset: Dataset, ro
     return bool(np.isnan(together) or np.isclose(together, np.mean(alone), rtol=1e-5))
 
 
-def _try(metric: Metric, model: Any, X: Features, y: Array) -> float:
+def _try(metric: Metric, model: Any, X: Features, y: Array, **options: Any) -> float:
     try:
-        return float(metric.scorer(model, X, y))
+        return float(metric.scorer(model, X, y, **options))
     except (Exception, SystemExit):
         return np.nan
+
+
+def _weighing(dataset: Dataset, rows: Ints) -> dict[str, Any]:
+    return {} if dataset.weights is None else {"sample_weight": dataset.weights[rows]}
 
 
 def _rows(dataset: Dataset, rows: Ints) -> tuple[Features, Array]:

@@ -10,7 +10,7 @@ from outsample.core.arrays import Bools, Floats, Ints
 from outsample.fitting.batches import Batch
 from outsample.fitting.fits import Fits
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.metrics.segments import Predictions
 from outsample.models.fitted import FittedModel
 from outsample.models.model import Model
@@ -34,19 +34,22 @@ class ScoredBatch:
     tuned: Mapping[int, tuple[str, float]]
     warnings: Counter[str]
     model: FittedModel | None
+    importance: Mapping[int, Floats]
 
 
 def score_batch(
     space: Workspace, batch: Batch, block: SplitBlock, asked: SplitBlock, fits: Fits
 ) -> ScoredBatch:
     model, start = space.plan.models[batch.model], 0 if batch.heat else batch.start
-    reference = baseline_values(space.dataset, block, asked)
+    reference = baseline_values(space.for_skill, block, asked)
     predictions = predictions_of(space, model, fits, asked, start, reference)
     by_part = {}
     for part, entries in _parts(space, block, asked).items():
         by_part[part] = each = predictions.take(entries)
         if fits.errors:
             by_part[part] = each.take(~np.isin(each.split - start, list(fits.errors)))
+        elif model.given:
+            by_part[part] = each.take(model.given.scored[model.given.positions(space.dataset)[each.row]])
     values = {
         part: split_values(
             space,
@@ -72,6 +75,7 @@ def score_batch(
         {start + i: choice for i, choice in fits.tuned.items()},
         fits.warnings,
         fits.model,
+        {start + i: found for i, found in fits.importance.items()},
     )
 
 
@@ -85,7 +89,7 @@ def predictions_of(
 ) -> Predictions:
     """The threshold is applied only here, so that another one needs no new fit."""
     value, proba, score = fits.output
-    threshold, positive = model.config.threshold, space.dataset.positive
+    threshold, positive = model.threshold, space.dataset.positive
     if threshold is not None and proba is not None and positive is not None:
         value = at_threshold(proba, positive, threshold)
     return Predictions(asked.tested, asked.owner + start, value, proba, score, reference)

@@ -14,7 +14,7 @@ from outsample.fitting.fits import Fits
 from outsample.fitting.predicting import Order, predict
 from outsample.fitting.scoring import predictions_of, split_values
 from outsample.fitting.workspace import Workspace
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.models.model import Model
 from outsample.models.paths import rounds
 from outsample.models.shortcuts.baseline import baseline_values
@@ -55,7 +55,7 @@ def choose(space: Workspace, model: Model, train: Ints) -> Choice:
 
 def _try(space: Workspace, candidates: Sequence[Model], block: SplitBlock) -> dict[Model, _Trial]:
     metric, trials = space.plan.metrics[0], {}
-    reference, every_fold = baseline_values(space.dataset, block, block), np.ones(len(block), bool)
+    reference, every_fold = baseline_values(space.for_skill, block, block), np.ones(len(block), bool)
     for first in range(0, len(candidates), CANDIDATES_AT_ONCE):
         orders = [
             Order(candidate, every_fold, Fits.empty(candidate, space.classes, block))

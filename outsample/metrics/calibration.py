@@ -9,7 +9,7 @@ import numpy as np
 
 from outsample.core.arrays import Bools, Floats
 from outsample.metrics.probabilities import EPSILON, LOG_LOSS_CEILING
-from outsample.metrics.segments import Segments, ratio
+from outsample.metrics.segments import Segments, ratio, ratio_influence
 
 
 def slope(segments: Segments) -> Floats:
@@ -40,8 +40,24 @@ def intercept_influence(segments: Segments) -> Floats:
     return _over_classes(of_class, segments)
 
 
+def _observed_and_expected(segments: Segments) -> tuple[Floats, Floats]:
+    if not segments.truth.classes:
+        return segments.y, segments.predictions.value
+    return (segments.y == segments.judged[0]).astype(float), segments.proba[:, segments.judged[0]]
+
+
+def observed_over_expected(segments: Segments) -> Floats:
+    return ratio(*map(segments.sum, _observed_and_expected(segments)))
+
+
+def observed_over_expected_influence(segments: Segments) -> Floats:
+    return ratio_influence(segments, *_observed_and_expected(segments))
+
+
 def _from_scores(segments: Segments, score: Floats, information: Floats) -> Floats:
     """Scaled so that independent rows give the inverse information as variance, as R's glm does."""
+    if segments.weights is not None:  # weights say nothing of the variance, so it is a sandwich
+        return ratio(score, segments.each(segments.mean(information)))
     size = segments.size
     squares = segments.sum(score**2) * segments.sum(information)
     return score * segments.each(np.sqrt(ratio(size * np.maximum(size - 1, 0), squares)))
@@ -92,4 +108,4 @@ def _shift(segments: Segments, x: Floats, event: Bools) -> Floats:
     while step > 1e-10:
         step /= 2
         shift += step * np.sign(events - segments.sum(_probability(x + segments.each(shift))))
-    return np.where((events > 0) & (events < segments.size), shift, np.nan)
+    return np.where((events > 0) & (segments.sum(~event) > 0), shift, np.nan)

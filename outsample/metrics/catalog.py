@@ -1,72 +1,17 @@
-"""Every metric, declared once. Estimates, intervals and reports read these declarations."""
+"""Every metric, declared once, and the names that lead to it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from outsample.core.arrays import Floats
+from outsample.core.errors import InputError
 from outsample.metrics import calibration, confusion, no_information, probabilities, ranking, values
-from outsample.metrics.segments import Counts, Segments, Truth, ratio
-
-Needs = Literal["labels", "ranking", "probabilities", "values", "estimator"]
-# The form of a metric's interval; see outsample.estimates.scales.
-Scale = Literal[
-    "proportion", "area", "correlation", "probability_loss", "error", "explained", "real"
-]
-PerSegments = Callable[[Segments], Floats]
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    needs: Needs
-    higher: bool | None  # whether higher is better; None if it is best near `ideal`
-    range: tuple[float, float]
-    scale: Scale | None
-    of_segments: PerSegments | None = None  # by default, the mean of `per_row`
-    per_row: PerSegments | None = None
-    of_influence: PerSegments | None = None  # by default, `per_row` less its mean
-    from_mean: Callable[[Any, Truth], Any] = lambda mean, truth: mean  # from the mean of `per_row`
-    per_row_is_loss: bool = True
-    no_information: Callable[[Segments], float] | None = None  # by default, from permutations
-    fractions: Callable[[Counts], confusion.Fractions] | None = None  # if it is a mean of shares
-    headline: Literal["pooled", "mean"] = "pooled"
-    rows_for_mean: int = 1  # the mean over splits is left out if test sets are smaller
-    ideal: float = np.nan
-    error: str = ""  # if it is 1 - an error over a reference's error: that error's name
-    fixed_for_baseline: bool = False  # whether a constant prediction's value is known in advance
-    scorer: Any = None
-
-    def compute(self, segments: Segments) -> Floats:
-        """The value on each segment; NaN where it is undefined."""
-        if self.of_segments:
-            return self.of_segments(segments)
-        assert self.per_row
-        return np.asarray(self.from_mean(segments.mean(self.per_row(segments)), segments.truth))
-
-    def influence(self, segments: Segments) -> Floats:
-        """A value for each prediction, such that its segment's figure moves as their mean does.
-
-        They add up to 0 in each segment. Every interval and test is made from them.
-        """
-        if self.of_influence:
-            return self.of_influence(segments)
-        assert self.per_row
-        return segments.centred(self.per_row(segments))
-
-    def ceiling(self, truth: Truth) -> float:
-        """The top of its range. For two classes, Brier's score counts only one of them."""
-        return 1 if self.name == "brier" and truth.classes == 2 else self.range[1]
-
-    def merit(self, value: Any) -> Any:
-        """The value, turned so that larger is better."""
-        if self.higher is None:
-            return -abs(value - self.ideal)
-        return value if self.higher else -value
-
+from outsample.metrics.metric import Metric, Needs, PerSegments, Scale
+from outsample.metrics.segments import Counts, Segments, ratio
 
 _UNIT, _POSITIVE, _REAL = (0.0, 1.0), (0.0, np.inf), (-np.inf, np.inf)
 
@@ -125,7 +70,7 @@ def _probability_loss(name: str, per_row: PerSegments, ceiling: float) -> Metric
 
 
 def _error(
-    name: str, per_row: PerSegments, chance: Callable[[Segments], float], **more: Any
+    name: str, per_row: PerSegments, chance: Callable[[Segments], float] | None = None, **more: Any
 ) -> Metric:
     return Metric(
         name, "values", False, _POSITIVE, "error", per_row=per_row, no_information=chance, **more
@@ -178,17 +123,38 @@ METRICS: dict[str, Metric] = {
             of_influence=calibration.intercept_influence,
             ideal=0.0,
         ),
+        Metric(
+            "observed_over_expected",
+            "expectations",
+            None,
+            _REAL,
+            "error",
+            calibration.observed_over_expected,
+            of_influence=calibration.observed_over_expected_influence,
+            rows_for_mean=2,
+            ideal=1.0,
+            two_classes=True,
+        ),
         _error(
             "rmse",
             values.squared_error,
             no_information.squared_error,
-            of_influence=values.rmse_influence,
+            of_influence=partial(values.root_influence, values.squared_error),
             from_mean=lambda mse, truth: np.sqrt(mse),
             rows_for_mean=2,  # on single rows it would be the MAE
         ),
         _error("mse", values.squared_error, no_information.squared_error),
         _error("mae", values.absolute_error, no_information.absolute_error),
         _error("mape", values.relative_error, no_information.relative_error),
+        _error(
+            "rmsle",
+            values.squared_log_error,
+            of_influence=partial(values.root_influence, values.squared_log_error),
+            from_mean=lambda mean, truth: np.sqrt(mean),
+            rows_for_mean=2,
+            no_negative_target=True,
+        ),
+        _error("poisson_deviance", values.poisson_deviance, no_negative_target=True),
         Metric(
             "r2",
             "values",
@@ -227,4 +193,106 @@ def scorer_metric(name: str, scorer: Any = None) -> Metric:
 
 def metric_named(name: str) -> Metric:
     """The declaration behind a name in a Result. Any other name was a scorer's."""
-    return METRICS.get(name) or scorer_metric(name)
+    return declared_metric(name) or scorer_metric(name)
+
+
+@lru_cache(maxsize=256)
+def declared_metric(name: str) -> Metric | None:
+    """A metric with options has them in its name, so equal names in two runs mean the same."""
+    if name in METRICS:
+        return METRICS[name]
+    if re.fullmatch(rf"cost(_({'|'.join(_OUTCOMES)}){_NUMBER})+", name):
+        return _cost({key: float(price) for key, price in re.findall(rf"_(..)({_NUMBER})", name)})
+    family, _, option = name.rpartition("_")
+    if family in _WITH_A_SHARE and re.fullmatch(_NUMBER, option) and 0 < float(option) < 1:
+        return _WITH_A_SHARE[family](f"{family}_{float(option):g}", float(option))
+    return None
+
+
+def name_with_options(family: str, options: Any) -> str:
+    """From {precision_at: 0.1} to precision_at_0.1."""
+    if family == "cost":
+        if not (isinstance(options, Mapping) and options and set(options) <= set(_OUTCOMES)):
+            raise InputError(
+                f"cost needs prices for some of {', '.join(_OUTCOMES)}: {FAMILIES[family]}."
+            )
+        options = "_".join(f"{key}{price}" for key, price in options.items())
+    if metric := declared_metric(f"{family}_{options}"):
+        return metric.name
+    wanted = "numbers" if family == "cost" else "a number between 0 and 1"
+    raise InputError(f"{family} needs {wanted}, as in {FAMILIES[family]}.")
+
+
+def _cost(given: Mapping[str, float]) -> Metric:
+    name = "_".join(["cost", *(f"{key}{given[key]:.12g}" for key in _OUTCOMES if key in given)])
+    prices = np.array([given.get(key, 0.0) for key in ("tn", "fp", "fn", "tp")])
+    return _bounded_mean(
+        name, "labels", False, partial(confusion.cost, prices.reshape(2, 2)), prices
+    )
+
+
+def _net_benefit(name: str, threshold: float) -> Metric:
+    gains = np.array([1, -threshold / (1 - threshold)])
+    per_row = partial(probabilities.net_benefit, threshold)
+    return _bounded_mean(name, "probabilities", True, per_row, gains)
+
+
+def _bounded_mean(
+    name: str, needs: Needs, higher: bool, per_row: PerSegments, steps: Floats
+) -> Metric:
+    return Metric(
+        name,
+        needs,
+        higher,
+        (float(steps.min()), float(steps.max())),
+        "mean",
+        per_row=per_row,
+        per_row_is_loss=not higher,
+        no_information=partial(no_information.by_class, per_row),
+        two_classes=True,
+        largest_step=float(np.abs(steps).max()),
+    )
+
+
+def _at_the_top(lift: bool, name: str, share: float) -> Metric:
+    return Metric(
+        name,
+        "ranking",
+        True,
+        (0.0, 1 / share) if lift else _UNIT,
+        "error" if lift else "proportion",
+        partial(ranking.lift_at if lift else ranking.precision_at, share),
+        of_influence=partial(
+            ranking.lift_at_influence if lift else ranking.precision_at_influence, share
+        ),
+        headline="mean",
+        rows_for_mean=2,
+        fixed_for_baseline=True,
+        two_classes=True,
+        share_of_rows=share,
+    )
+
+
+_NUMBER = r"-?\d+\.?\d*(?:e[-+]\d+)?"
+_OUTCOMES = ("fn", "fp", "tp", "tn")
+_WITH_A_SHARE: dict[str, Callable[[str, float], Metric]] = {
+    "precision_at": partial(_at_the_top, False),
+    "lift_at": partial(_at_the_top, True),
+    "net_benefit": _net_benefit,
+    "pinball": lambda name, quantile: _error(name, partial(values.pinball, quantile)),
+}
+# The metrics that take options, each with an example.
+FAMILIES = {
+    "cost": "{cost: {fn: 5, fp: 1}}",
+    "precision_at": "{precision_at: 0.1}",
+    "lift_at": "{lift_at: 0.1}",
+    "net_benefit": "{net_benefit: 0.2}",
+    "pinball": "{pinball: 0.9}",
+}
+ALIASES = {"auc": "roc_auc", "c_statistic": "roc_auc", "sensitivity": "recall", "ppv": "precision"}
+
+
+def family_of(name: str) -> str:
+    """precision_at for precision_at_0.1. Any other name is its own."""
+    has_options = name not in METRICS and declared_metric(name)
+    return next((each for each in FAMILIES if has_options and name.startswith(each)), name)

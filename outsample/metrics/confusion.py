@@ -16,6 +16,13 @@ def correct(segments: Segments) -> Floats:
     return np.asarray(segments.y == segments.predictions.value, dtype=float)
 
 
+def cost(prices: Floats, segments: Segments) -> Floats:
+    """`prices` is by whether the row is positive, and then by whether it is called so."""
+    positive = segments.truth.positive
+    event, called = segments.y == positive, segments.predictions.value == positive
+    return np.asarray(prices[event.astype(np.intp), called.astype(np.intp)])
+
+
 def _against_rest(counts: Counts) -> tuple[Floats, Floats, Floats, Floats]:
     hits, actual, called = (each[:, counts.judged] for each in counts[:3])
     return hits, called - hits, actual - hits, counts.size[:, None] - actual - called + hits
@@ -75,14 +82,17 @@ def kappa(counts: Counts) -> Floats:
 
 
 def influence(of_counts: OfCounts, segments: Segments) -> Floats:
-    """The delta method on the counts of a single segment.
+    """The delta method on each segment's counts.
 
     The derivatives are taken by a complex step (Squire and Trapp 1998), which is exact to rounding.
     """
     counts, classes, step = segments.confusion, segments.truth.classes, 1e-20
-    moved = np.hstack(counts[:3]) + 1j * step * np.eye(3 * classes)
-    hits, actual, called = np.hsplit(moved, 3)
-    slopes = np.imag(of_counts(Counts(hits, actual, called, counts.judged))) / step
-    by_hit, by_actual, by_call = slopes.reshape(3, classes) * len(segments.y)
-    y, value = segments.y, segments.predictions.value
+    moved = np.hstack(counts[:3])[:, None] + 1j * step * np.eye(3 * classes)
+    hits, actual, called = np.hsplit(moved.reshape(-1, 3 * classes), 3)
+    with np.errstate(invalid="ignore"):  # a segment that does not define the metric
+        slopes = np.imag(of_counts(Counts(hits, actual, called, counts.judged))) / step
+    slopes = slopes.reshape(-1, 3, classes) * segments.size[:, None, None]
+    by_hit, by_actual, by_call = slopes.swapaxes(0, 1).reshape(3, -1)
+    first = segments.segment * classes
+    y, value = first + segments.y, first + segments.predictions.value
     return segments.centred(by_hit[y] * (y == value) + by_actual[y] + by_call[value])

@@ -14,35 +14,40 @@ from outsample.metrics.segments import Segments, mean_defined, ratio
 
 
 def by_class(per_row: Callable[[Segments], Floats], segments: Segments) -> float:
-    shares = np.bincount(segments.y) / len(segments.y)
-    return float(
-        sum(
-            share * per_row(replace(segments, y=np.full_like(segments.y, label))).mean()
-            for label, share in enumerate(shares)
-        )
+    shares = np.bincount(segments.y, segments.weights) / segments.size
+    losses = (
+        _mean(segments, per_row(replace(segments, y=np.full_like(segments.y, label))))
+        for label in range(len(shares))
     )
+    return float(shares @ list(losses))
 
 
 def squared_error(segments: Segments) -> float:
-    value = segments.predictions.value
-    return float(segments.y.var() + value.var() + (segments.y.mean() - value.mean()) ** 2)
+    y, value = segments.y, segments.predictions.value
+    spreads = sum(_mean(segments, segments.centred(each) ** 2) for each in (y, value))
+    return spreads + _mean(segments, y - value) ** 2
 
 
 def absolute_error(segments: Segments) -> float:
-    return float(_mean_distances(segments).mean())
+    return _mean(segments, _mean_distances(segments))
 
 
 def relative_error(segments: Segments) -> float:
-    return float(ratio(_mean_distances(segments), np.abs(segments.y)).mean())
+    return _mean(segments, ratio(_mean_distances(segments), np.abs(segments.y)))
+
+
+def _mean(segments: Segments, values: Floats) -> float:
+    return float(segments.mean(values)[0])
 
 
 def _mean_distances(segments: Segments) -> Floats:
     """For each target, its mean distance to the predictions."""
-    centre = segments.y.mean()
-    y, value = segments.y - centre, np.sort(segments.predictions.value - centre)
-    sums = np.concatenate([[0], np.cumsum(value)])
+    centre, order = segments.y.mean(), np.argsort(segments.predictions.value)
+    y, value = segments.y - centre, segments.predictions.value[order] - centre
+    share = segments.weighted(np.ones(len(y)))[order] / segments.size
+    shares, sums = (np.concatenate([[0], np.cumsum(each)]) for each in (share, share * value))
     below = np.searchsorted(value, y)
-    return np.asarray((y * (2 * below - len(y)) + sums[-1] - 2 * sums[below]) / len(y))
+    return np.asarray(y * (2 * shares[below] - 1) + sums[-1] - 2 * sums[below])
 
 
 def by_permutation(compute: Callable[[Segments], Floats], segments: Segments) -> float:

@@ -40,3 +40,10 @@ def brier(segments: Segments) -> Floats:
     errors = segments.proba.copy()
     errors[np.arange(len(segments.y)), segments.y] -= 1
     return np.asarray((errors**2).sum(axis=1))
+
+
+def net_benefit(threshold: float, segments: Segments) -> Floats:
+    """Vickers and Elkin (2006): a false alarm costs the threshold's odds of what a hit gains."""
+    positive = segments.judged[0]
+    gain = np.where(segments.y == positive, 1, -threshold / (1 - threshold))
+    return np.asarray(gain * (segments.proba[:, positive] >= threshold))

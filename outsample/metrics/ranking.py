@@ -35,8 +35,10 @@ class _Runs:
         new = np.ones(len(score), dtype=bool)
         new[1:] = (score[1:] != score[:-1]) | (segment[1:] != segment[:-1])
         run = np.cumsum(new) - 1
-        positives = np.bincount(run, event[order]).astype(float, copy=False)
-        negatives = np.bincount(run) - positives
+        positives, negatives = (
+            np.bincount(run, segments.weighted(side)[order]).astype(float, copy=False)
+            for side in (event, ~event)
+        )
         return cls(segments, event, order, run, segment[new], positives, negatives)
 
     def total(self, values: Floats) -> Floats:
@@ -82,10 +84,13 @@ def roc_auc_influence(segments: Segments) -> Floats:
         outranked = runs.below(runs.negatives) + runs.negatives / 2
         outranking = runs.from_here(runs.positives) - runs.positives / 2
         scale = ratio(segments.size, positives * negatives)[runs.segment]
-        values = []
-        for wins, count in ((outranked, positives), (outranking, negatives)):
+        values, events = [], int(np.count_nonzero(runs.event))
+        for wins, count, own in (
+            (outranked, positives, events),
+            (outranking, negatives, rows - events),
+        ):
             # DeLong's variance loses a degree of freedom in each class, not one in all.
-            unbiased = np.sqrt(count.sum() / max(count.sum() - 1, 1) * (rows - 1) / max(rows, 1))
+            unbiased = np.sqrt(own / max(own - 1, 1) * (rows - 1) / max(rows, 1))
             values.append((wins - ratio(pairs, count[runs.segment])) * scale * unbiased)
         total += runs.by_prediction(*values)
     return total / len(labels)
@@ -94,6 +99,7 @@ def roc_auc_influence(segments: Segments) -> Floats:
 def _precisions(runs: _Runs) -> tuple[Floats, Floats, Floats]:
     """At each run's threshold: the rows called and the precision. And each segment's average."""
     called = runs.from_here(runs.positives + runs.negatives)
+    called = np.where(called > 1e-12 * called.max(initial=0), called, np.inf)  # rows of no weight
     precision = runs.from_here(runs.positives) / called
     # Without negatives there is nothing to rank, and any model would score 1.
     positives = np.where(runs.total(runs.negatives) > 0, runs.total(runs.positives), 0)
@@ -121,10 +127,45 @@ def average_precision_influence(segments: Segments) -> Floats:
     return total / len(segments.judged)
 
 
+def _among_the_top(runs: _Runs, share: float) -> Floats:
+    """How much of each run lies in its segment's top share. Rows that tie at the cut share it."""
+    size = runs.positives + runs.negatives
+    room = share * runs.segments.size[runs.segment] - (runs.from_here(size) - size)
+    return np.clip(np.nan_to_num(ratio(room, size)), 0, 1)
+
+
+def _events_in_the_top(runs: _Runs, share: float) -> Floats:
+    """As a share of each segment's rows."""
+    return ratio(runs.total(runs.positives * _among_the_top(runs, share)), runs.segments.size)
+
+
+def precision_at(share: float, segments: Segments) -> Floats:
+    return _events_in_the_top(_Runs.of(segments, segments.judged[0]), share) / share
+
+
+def precision_at_influence(share: float, segments: Segments) -> Floats:
+    """A row in the top also pushes one out at the cut, whose risk is that of the rows around it."""
+    runs, reach = _Runs.of(segments, segments.judged[0]), max(min(share, 1 - share) / 2, 1e-9)
+    more, fewer = (_events_in_the_top(runs, share + step) for step in (reach, -reach))
+    at_the_cut, top = ((more - fewer) / (2 * reach))[runs.segment], _among_the_top(runs, share)
+    return segments.centred(runs.by_prediction(top * (1 - at_the_cut), -top * at_the_cut)) / share
+
+
+def lift_at(share: float, segments: Segments) -> Floats:
+    return ratio(precision_at(share, segments), segments.mean(segments.y == segments.judged[0]))
+
+
+def lift_at_influence(share: float, segments: Segments) -> Floats:
+    event = (segments.y == segments.judged[0]).astype(float)
+    moves = precision_at_influence(share, segments)
+    moves -= segments.each(lift_at(share, segments)) * segments.centred(event)
+    return ratio(moves, segments.each(segments.mean(event)))
+
+
 def pairs_per_row(segments: Segments) -> Floats:
     """How much each segment says of a ranking: its pairs of unlike classes, over its rows.
 
     Where events are rare this is about their number.
     """
     alike = (segments.confusion.actual**2).sum(axis=1)
-    return np.asarray((segments.size**2 - alike) / (2 * np.maximum(segments.size, 1)))
+    return np.nan_to_num(ratio(segments.size**2 - alike, 2 * segments.size))

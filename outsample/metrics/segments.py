@@ -51,6 +51,7 @@ class Truth:
     classes: int = 0
     positive: int | None = None
     seed: int = 0
+    weights: Floats | None = None  # of each row
 
     def segments(
         self, predictions: Predictions, segment: Ints | None = None, count: int = 1
@@ -61,7 +62,12 @@ class Truth:
 
     @cached_property
     def variance(self) -> float:
-        return float(np.var(self.y))
+        deviations = self.y - np.average(self.y, weights=self.weights)
+        return float(np.average(deviations**2, weights=self.weights))
+
+    def mean(self, per_row: Floats) -> float:
+        """Over the rows that have a value."""
+        return mean_defined(per_row, self.weights)
 
 
 class Counts(NamedTuple):
@@ -79,7 +85,10 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """Predictions in `count` segments, such as splits or repeats. Metrics give a value for each."""
+    """Predictions in `count` segments, such as splits or repeats. Metrics give a value for each.
+
+    Sizes, sums, means and counts are weighted, so metrics that are written with them are too.
+    """
 
     truth: Truth
     predictions: Predictions
@@ -88,11 +97,28 @@ class Segments:
     count: int
 
     @cached_property
-    def size(self) -> Floats:
+    def weights(self) -> Floats | None:
+        """Of each prediction."""
+        return None if self.truth.weights is None else self.truth.weights[self.predictions.row]
+
+    @cached_property
+    def rows(self) -> Floats:
+        """How many predictions each segment has, whatever their weights."""
         return np.bincount(self.segment, minlength=self.count).astype(float)
 
+    @cached_property
+    def size(self) -> Floats:
+        return self.rows if self.weights is None else self.sum(np.ones(len(self.y)))
+
+    def weighted(self, values: Array) -> Array:
+        """A row of no weight counts for nothing, even where its value is undefined."""
+        if self.weights is None:
+            return values
+        return np.where(self.weights > 0, values, 0) * self.weights
+
     def sum(self, values: Array) -> Floats:
-        return np.bincount(self.segment, values, self.count).astype(float, copy=False)
+        sums = np.bincount(self.segment, self.weighted(values), self.count)
+        return sums.astype(float, copy=False)
 
     def mean(self, values: Array) -> Floats:
         return ratio(self.sum(values), self.size)
@@ -106,6 +132,8 @@ class Segments:
 
     def extremes(self, values: Floats, where: Bools | slice = slice(None)) -> tuple[Floats, Floats]:
         low, high = np.full(self.count, np.inf), np.full(self.count, -np.inf)
+        if self.weights is not None:
+            where = self.weights > 0 if isinstance(where, slice) else where & (self.weights > 0)
         np.minimum.at(low, self.segment[where], values[where])
         np.maximum.at(high, self.segment[where], values[where])
         return low, high
@@ -126,8 +154,12 @@ class Segments:
         classes, value = self.truth.classes, self.predictions.value
         first, cells = self.segment * classes, self.count * classes
         hits, actual, called = (
-            np.bincount(cell, minlength=cells).reshape(-1, classes).astype(float)
-            for cell in ((first + self.y)[self.y == value], first + self.y, first + value)
+            np.bincount(first + label, weights, cells).reshape(-1, classes).astype(float)
+            for label, weights in (
+                (self.y, self.weighted(self.y == value)),
+                (self.y, self.weights),
+                (value, self.weights),
+            )
         )
         return Counts(hits, actual, called, self.judged)
 
@@ -149,7 +181,7 @@ def count_defined(values: Floats) -> int:
 
 def mean_defined(values: Floats, weights: Floats | None = None) -> float:
     defined = ~np.isnan(values)
-    if not defined.any():
+    if not defined.any() or (weights is not None and not weights[defined].any()):
         return np.nan
     if weights is None:
         return float(values[defined].mean())

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from outsample.core.arrays import Array, Features
+from outsample.core.arrays import Array, Features, Floats
 from outsample.models.libraries import Library, is_set, set_unless_given
 from outsample.models.parts import Part, last_step
 from outsample.models.traits import KNOWN_PACKAGES, package_of, traits
@@ -65,15 +65,19 @@ def needs_validation_set(estimator: Any) -> bool:
 
 
 def fit_with_validation(
-    estimator: Any, X: Features, y: Array, X_valid: Features, y_valid: Array, **options: Any
+    estimator: Any, X: Features, y: Array, valid: tuple[Features, Array, Floats | None], **options: Any
 ) -> None:
-    booster = last_step(estimator)
-    if booster is not estimator and len(estimator) > 1:
-        before = estimator[:-1]
-        X, X_valid = before.fit_transform(X, y), before.transform(X_valid)
-        estimator.steps[:-1] = before.steps
-    library = traits(booster).inputs.library
-    if library:
-        booster.fit(X, y, **options, **library.validation(X_valid, y_valid))
+    """`valid` holds the validation set's X, y and weights."""
+    booster, (X_valid, y_valid, weights) = last_step(estimator), valid
+    if booster is not estimator:
+        own = f"{estimator.steps[-1][0]}__"
+        earlier = {name: each for name, each in options.items() if not name.startswith(own)}
+        options = {name.removeprefix(own): options[name] for name in options.keys() - earlier}
+        if len(estimator) > 1:
+            before = estimator[:-1]
+            X, X_valid = before.fit_transform(X, y, **earlier), before.transform(X_valid)
+            estimator.steps[:-1] = before.steps
+    if library := traits(booster).inputs.library:
+        booster.fit(X, y, **options, **library.validation(X_valid, y_valid, weights))
     else:
-        booster.fit(X, y, **options, X_val=X_valid, y_val=y_valid)
+        booster.fit(X, y, **options, X_val=X_valid, y_val=y_valid, sample_weight_val=weights)

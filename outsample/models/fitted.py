@@ -9,13 +9,16 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from outsample.core.arrays import Array, Features, Floats, Ints
-from outsample.models.outputs import Output, at_threshold, in_class_order, read
+from outsample.models.outputs import Output, at_threshold, from_log, in_class_order, read
 
 
 class FittedModel(BaseEstimator):  # type: ignore[misc]
     """What scikit-learn's scorers are handed, and what is registered."""
 
-    given: Array | None = None  # models that 0.1.0 stored lack it, and know classes by number
+    # Models that 0.1.0 stored lack these.
+    given: Array | None = None  # without it, classes are known by number
+    columns: list[Any] | None = None  # names or positions, if it reads only some
+    log_target: bool = False
 
     def __init__(
         self,
@@ -26,6 +29,8 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
         positive: int | None,
         threshold: float | None,
         given: Array | None = None,
+        columns: list[Any] | None = None,
+        log_target: bool = False,
     ) -> None:
         self.estimator = estimator
         self.preprocessor = preprocessor
@@ -34,6 +39,8 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
         self.positive = positive
         self.threshold = threshold
         self.given = given
+        self.columns = columns
+        self.log_target = log_target
 
     @property
     def classes_(self) -> Array:
@@ -43,7 +50,9 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
         if self.threshold is not None and self.positive is not None:
             return self.classes_[at_threshold(self.predict_proba(X), self.positive, self.threshold)]
         value = self._read(X, proba=False).value
-        return self.classes_[value] if self.labels else value
+        if self.labels:
+            return self.classes_[value]
+        return from_log(value) if self.log_target else value
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Features) -> Floats | None:
@@ -53,10 +62,12 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Features) -> Any:
         return in_class_order(self.estimator.decision_function(self._features(X)), self.seen)
 
-    def score(self, X: Features, y: Any) -> float:
-        return float((accuracy_score if self.labels else r2_score)(y, self.predict(X)))
+    def score(self, X: Features, y: Any, sample_weight: Any = None) -> float:
+        return float((accuracy_score if self.labels else r2_score)(y, self.predict(X), sample_weight=sample_weight))
 
     def _features(self, X: Features) -> Features:
+        if self.columns is not None:
+            X = X[self.columns] if hasattr(X, "columns") else X[:, self.columns]
         return X if self.preprocessor is None else self.preprocessor.transform(X)
 
     def _read(self, X: Features, proba: bool) -> Output:

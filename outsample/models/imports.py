@@ -1,7 +1,8 @@
-"""Finding the estimator that a config's import path names. Nothing else is ever called."""
+"""Finding the estimator, fitted model or scorer that a config's import path names. Nothing else is ever called."""
 
 import re
 import sys
+from collections.abc import Callable
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
@@ -27,6 +28,11 @@ def is_estimator(thing: Any) -> bool:
 
 
 def import_estimator(path: str, folder: Path) -> Any:
+    fix = "Name a class or an object that has fit, predict, get_params and set_params."
+    return import_named(path, folder, is_estimator, "estimator", fix)
+
+
+def import_named(path: str, folder: Path, suits: Callable[[Any], bool], noun: str, fix: str) -> Any:
     """`package.Class` or `module:object`, installed or in `folder`."""
     match = _PATH.fullmatch(path)
     if not match:
@@ -38,14 +44,11 @@ def import_estimator(path: str, folder: Path) -> Any:
     harmless = parts[0] not in sys.stdlib_module_names and "__main__" not in parts[1:]
     module = _import(module_name, folder.resolve()) if harmless else None
     if module and not hasattr(module, name):
-        known = [key for key, value in vars(module).items() if is_estimator(value)]
-        fix = suggest(name, known) if known else "It holds no estimator."
-        raise InputError(f'the module {module_name} has no "{name}". {fix}')
-    if not module or not is_estimator(getattr(module, name)):
-        raise InputError(
-            f'"{path}" is not an estimator. Name a class or an object that has fit, predict, '
-            "get_params and set_params."
-        )
+        known = [key for key, value in vars(module).items() if suits(value)]
+        hint = suggest(name, known) if known else f"It holds no {noun}."
+        raise InputError(f'the module {module_name} has no "{name}". {hint}')
+    if not module or not suits(getattr(module, name)):
+        raise InputError(f'"{path}" is not {"an" if noun[0] in "aeiou" else "a"} {noun}. {fix}')
     return getattr(module, name)
 
 

@@ -54,8 +54,10 @@ class LastValue(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 class LastValueByGroup(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """The baseline in a panel: each group's last training value. X holds the group's code."""
 
+    phases = 1  # how many codes a group has: one for each moment of a season
+
     def fit(self, X: Features, y: Array) -> Self:
-        self.values_ = last_values(X[:, 0], np.asarray(y))
+        self.values_ = last_values(X[:, 0], np.asarray(y), self.phases)
         return self
 
     def predict(self, X: Features) -> Array:
@@ -140,6 +142,12 @@ def _svr(shape: Shape) -> Any:
 def _on_standard_target(regressor: Any) -> Any:
     wrapper = import_module("sklearn.compose").TransformedTargetRegressor
     return wrapper(regressor, transformer=StandardScaler(), check_inverse=False)
+
+
+def without_standard_target(estimator: Any) -> Any:
+    if not isinstance(getattr(estimator, "transformer", None), StandardScaler):
+        return estimator
+    return getattr(estimator, "regressor_", estimator.regressor)
 
 
 def parameter_prefix(estimator: Any) -> str:

@@ -15,7 +15,8 @@ Names = tuple[str, ...]  # one parameter: the name that we set, then the library
 class Library:
     threads: Names
     patience: Names  # the rounds without gain after which it stops
-    validation: Callable[[Any, Any], dict[str, Any]]  # from its X and y to the options of `fit`
+    # From the validation set's X, y and weights or None, to the options of `fit`.
+    validation: Callable[[Any, Any, Any], dict[str, Any]]
     # Every name that it takes, where its constructor does not refuse or report a wrong one.
     parameters: Callable[[Any], Iterable[str]] = lambda estimator: ()
     seed: Names = ()  # unless `get_params` always lists a random_state
@@ -50,6 +51,17 @@ def _catboost_parameters(estimator: Any) -> list[str]:
     return [name for each in classes[:-1] for name in inspect.signature(each).parameters]
 
 
+def _listed(weights: Any) -> list[Any] | None:
+    return None if weights is None else [weights]
+
+
+def _catboost_validation(X: Any, y: Any, weights: Any) -> dict[str, Any]:
+    if weights is None:
+        return {"eval_set": (X, y)}
+    categories = [i for i, dtype in enumerate(getattr(X, "dtypes", ())) if dtype == "category"]
+    return {"eval_set": import_module("catboost").Pool(X, y, categories, weight=weights)}
+
+
 def _mark_lightgbm_codes(estimator: Any, codes: list[bool]) -> dict[str, Any]:
     return {"categorical_feature": [i for i, is_code in enumerate(codes) if is_code]}
 
@@ -68,19 +80,19 @@ LIGHTGBM = Library(
         "early_stopping",
         "n_iter_no_change",
     ),
-    validation=lambda X, y: {"eval_X": X, "eval_y": y},
+    validation=lambda X, y, w: {"eval_X": X, "eval_y": y, "eval_sample_weight": _listed(w)},
     parameters=_lightgbm_parameters,
 )
 XGBOOST = Library(
     mark_codes=_mark_xgboost_codes,
     threads=("n_jobs", "nthread"),
     patience=("early_stopping_rounds",),
-    validation=lambda X, y: {"eval_set": [(X, y)], "verbose": False},
+    validation=lambda X, y, w: {"eval_set": [(X, y)], "sample_weight_eval_set": _listed(w), "verbose": False},
 )
 CATBOOST = Library(
     threads=("thread_count",),
     patience=("early_stopping_rounds", "od_wait"),
-    validation=lambda X, y: {"eval_set": (X, y)},
+    validation=_catboost_validation,
     parameters=_catboost_parameters,
     seed=("random_seed", "random_state"),
     defaults={

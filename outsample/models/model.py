@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -14,10 +14,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from outsample.config.describing import describe
-from outsample.config.schema import ModelConfig
+from outsample.config.model import ModelConfig
 from outsample.core.errors import InputError, one_line, suggest
 from outsample.data.dataset import Dataset
-from outsample.metrics.catalog import Metric
+from outsample.metrics.metric import Metric
 from outsample.models.boosters import (
     copy_keeping_frozen,
     holds_boosters,
@@ -30,14 +30,18 @@ from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
 from outsample.models.feeding import Feed, built_in_feed, input_tags, own_feeds
 from outsample.models.imports import import_estimator, is_estimator
+from outsample.models.given import Given, is_fitted
+from outsample.models.view import View, view_of
+from outsample.models.weighting import weight_options
 from outsample.models.inner import own_splitting
-from outsample.models.kinds import KINDS, Kind, Shape, parameter_prefix
+from outsample.models.kinds import KINDS, Kind, Shape, parameter_prefix, without_standard_target
 from outsample.models.panel import panel_groups
 from outsample.models.parts import Part, copy_built_in, offers
 from outsample.models.traits import has_tags, traits
 from outsample.splits.derived import INNER_FOLDS
 
 ROWS_PER_COLUMN = 10
+_NO_THRESHOLD = "threshold needs two classes and a model with probabilities. Remove it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,7 @@ class Model:
     takes_sparse: bool  # whether its preprocessed features come as a sparse matrix
     built_in: bool
     pairwise: bool  # whether X is a matrix of kernels or distances between rows
+    classifies: bool
     has_proba: bool
     has_score: bool  # a decision value, for two classes
     own_splitting: tuple[str, ...]  # the parameters with which it splits its training rows
@@ -60,6 +65,10 @@ class Model:
     validates: bool  # whether it is given a validation set to stop early on
     by_size: tuple[str, ...]  # the parameters that follow the size of each training set
     stable: bool  # whether it hardly changes when a few training rows do
+    view: View = field(default_factory=View)
+    weight_options: tuple[str, ...] = ()  # of its `fit`, if the rows have weights and it takes them
+    came_fitted: bool = False  # whether the user's estimator had been fitted before
+    given: Given | None = None  # its predictions, if it is never fitted
     candidates: tuple["Model", ...] = ()  # if it is tuned
     chosen: Mapping[str, Any] | None = None  # if it is a candidate, its parameters
     place: Place | None = None  # if it is a candidate that shares a fit with others
@@ -67,7 +76,7 @@ class Model:
     @cached_property
     def text(self) -> str:
         """The estimator in one line."""
-        return str(describe(self.estimator))
+        return self.given.source if self.given else str(describe(self.estimator))
 
     @cached_property
     def chosen_text(self) -> str:
@@ -79,13 +88,33 @@ class Model:
         return self.feeds[0].encoding in ("one_hot", "ordinal")
 
     @property
+    def is_linear(self) -> bool:
+        """In our own preprocessed columns, so that its coefficients can be traced to the table's."""
+        return all(
+            each.preprocess and traits(without_standard_target(each.estimator)).linear
+            for each in self.candidates or [self]
+        )
+
+    @property
     def unpenalised(self) -> bool:
         return getattr(self.estimator, "C", None) == inf
 
     @property
     def fits(self) -> int:
         """For one split. A race's heats are batches of their own, and are counted apart."""
-        return 1 if self.races else 1 + INNER_FOLDS * len(self.candidates)
+        if self.given:
+            return 0
+        inner = (0 if self.races else len(self.candidates)) + (1 if self.tunes_threshold else 0)
+        return 1 + INNER_FOLDS * inner
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return self.config.threshold == "tune"
+
+    @property
+    def threshold(self) -> float | None:
+        """If the config fixes it."""
+        return self.config.threshold if isinstance(self.config.threshold, float) else None
 
     @property
     def races(self) -> bool:
@@ -94,6 +123,10 @@ class Model:
     def gives(self, metric: Metric) -> bool:
         if metric.needs == "ranking":
             return self.has_proba or self.has_score
+        if metric.needs == "labels":
+            return not self.given or self.given.has_labels
+        if metric.needs == "expectations":
+            return self.has_proba or not self.classifies
         return self.has_proba or metric.needs != "probabilities"
 
 
@@ -103,6 +136,11 @@ def build_model(
     """Check a model's definition against the dataset."""
     kind = KINDS.get(config.kind) if isinstance(config.kind, str) else None
     tried = candidate_params(config.tune, config.trials, seed)
+    view, came_fitted = view_of(config, dataset), False
+    is_fixed = not config.tune and config.threshold != "tune"
+    dataset = view.of(dataset)
+    if view.columns is not None:
+        table = FeatureTable(dataset.X)
     if kind:
         params = config.params | {name: [each[name] for each in tried] for name in config.tune}
         width = table.encoded.width if kind.encoding == "one_hot" else 0
@@ -115,12 +153,12 @@ def build_model(
         )
         estimator = _built_in(config.kind, kind, shape, dataset)
     else:
-        estimator = _own(config, dataset, folder)
+        estimator, came_fitted = _own(config, dataset, folder)
     prefix = parameter_prefix(estimator) if kind else ""
     if config.threshold is not None and (
         dataset.positive is None or not hasattr(estimator, "predict_proba")
     ):
-        raise InputError("threshold needs two classes and a model with probabilities. Remove it.")
+        raise InputError(_NO_THRESHOLD)
 
     def variant(params: Mapping[str, Any]) -> Model:
         ready, names_classes = _configure(estimator, params, prefix, dataset, seed, bool(kind))
@@ -159,6 +197,7 @@ def build_model(
             takes_sparse=takes_sparse,
             built_in=bool(kind),
             pairwise=tags.pairwise,
+            classifies=bool(dataset.classes),
             has_proba=bool(dataset.classes) and offers(ready, "predict_proba"),
             has_score=len(dataset.classes) == 2
             and not traits(ready).score_adds_nothing
@@ -168,7 +207,10 @@ def build_model(
             holds_boosters=boosted,
             validates=validates,
             by_size=by_size,
-            stable=not config.tune and _is_stable(ready, feeds[0], dataset, table),
+            stable=is_fixed and _is_stable(ready, feeds[0], dataset, table),
+            view=view,
+            weight_options=() if dataset.weights is None else weight_options(ready),
+            came_fitted=came_fitted,
         )
 
     if not config.tune:
@@ -185,6 +227,34 @@ def build_model(
         for each, place in zip(candidates, on_paths, strict=True)
     ]
     return replace(variant(config.params), candidates=tuple(candidates), **gives)
+
+
+def frozen_model(name: str, config: ModelConfig, given: Given, dataset: Dataset) -> Model:
+    """A model that is never fitted."""
+    if config.threshold is not None and (dataset.positive is None or given.output.proba is None):
+        raise InputError(_NO_THRESHOLD)
+    return Model(
+        name,
+        "frozen" if config.column is None else "column",
+        config,
+        BaseEstimator(),
+        (Feed("raw", "labels"),),
+        preprocess=False,
+        quick=True,
+        takes_sparse=True,
+        built_in=True,
+        pairwise=False,
+        classifies=bool(dataset.classes),
+        has_proba=given.output.proba is not None,
+        has_score=given.output.score is not None,
+        own_splitting=(),
+        names_classes=(),
+        holds_boosters=False,
+        validates=False,
+        by_size=(),
+        stable=True,
+        given=given,
+    )
 
 
 def _is_stable(estimator: Any, feed: Feed, dataset: Dataset, table: FeatureTable) -> bool:
@@ -207,7 +277,8 @@ def _built_in(name: str, kind: Kind, shape: Shape, dataset: Dataset) -> Any:
     return factory(kind)(shape)
 
 
-def _own(config: ModelConfig, dataset: Dataset, folder: Path) -> Any:
+def _own(config: ModelConfig, dataset: Dataset, folder: Path) -> tuple[Any, bool]:
+    """An unfitted copy, and whether the original has been fitted."""
     found = config.kind
     if isinstance(found, str):
         if "." not in found and ":" not in found:
@@ -232,7 +303,7 @@ def _own(config: ModelConfig, dataset: Dataset, folder: Path) -> Any:
         raise InputError(f"cannot make the estimator: {one_line(error)}") from None
     if declared not in (None, "classifier" if dataset.classes else "regressor"):
         raise InputError(f"{type(estimator).__name__} {_wrong_task(dataset)}")
-    return estimator
+    return estimator, is_fitted(found)
 
 
 def _wrong_task(dataset: Dataset) -> str:

@@ -98,6 +98,11 @@ def in_class_order(decision: Floats, seen: Ints) -> Floats:
     return -decision if len(seen) == 2 else decision[:, np.argsort(seen)]
 
 
-def at_threshold(proba: Floats, positive: int, threshold: float) -> Ints:
+def at_threshold(proba: Floats, positive: int, threshold: float | Floats) -> Ints:
     """The positive class from the threshold upwards, as in `FixedThresholdClassifier`."""
     return np.where(proba[:, positive] >= threshold, positive, 1 - positive)
+
+
+def from_log(value: Floats) -> Floats:
+    """The reverse of log1p. It stays small enough to be squared."""
+    return np.expm1(np.minimum(value, 300))

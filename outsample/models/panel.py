@@ -1,6 +1,6 @@
-"""The baseline in a panel, where each group has its own series in time."""
+"""The baseline in a panel, where each group has its own series in time, and by season."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import sparse
 from outsample.core.arrays import Array, Features, Floats, Ints
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
+from outsample.splits.rolling import Extent, phases
 
 
 def panel_groups(dataset: Dataset) -> Ints | None:
@@ -17,14 +18,32 @@ def panel_groups(dataset: Dataset) -> Ints | None:
     return None if dataset.time is None or dataset.group is None else dataset.groups
 
 
-def last_values(groups: Ints, y: Floats) -> Floats:
+def by_season(dataset: Dataset, period: Extent) -> Dataset:
+    """With a series of its own for each group and each moment in the period."""
+    assert dataset.time is not None
+    phase, groups = phases(dataset.time, period), panel_groups(dataset)
+    count = int(phase.max()) + 1
+    series = phase if groups is None else groups * count + phase
+    if 2 * np.count_nonzero(np.bincount(series)[series] == 1) > len(series):
+        raise InputError(
+            f"most rows have no other that lies a whole number of periods of {period} away. "
+            "Choose another period, or round the times."
+        )
+    return replace(dataset, groups=series, group="(season)", phases=count)
+
+
+def last_values(groups: Ints, y: Floats, phases: int = 1) -> Floats:
     """By group code, the last of its values. A group with none gets the mean of the others'.
 
-    The final entry is that mean too, and serves the code -1 and all larger codes.
+    The final entry is that mean too, and serves the code -1 and all larger codes. With `phases`,
+    each run of that many codes is one group's, and a code with no value gets that group's last.
     """
     present, from_end = np.unique(groups[::-1], return_index=True)
     last = y[::-1][from_end]
-    values = np.full(present[-1] + 2, last.mean())
+    if phases == 1:
+        values = np.full(present[-1] + 2, last.mean())
+    else:
+        values = last_values(groups // phases, y).repeat(phases)
     values[present] = last
     return values
 
@@ -61,8 +80,8 @@ class GroupsByRow:
         found = known.drop_duplicates("hash", keep=False).set_index("hash")["group"].reindex(asked)
         if found.hasnans:
             raise InputError(
-                "this baseline predicts each group's last value, and cannot tell these rows' "
-                "groups. Keep the group among the feature columns."
+                "this baseline predicts the last value of each group or season, and cannot tell "
+                "which these rows are of. Keep the group among the feature columns."
             )
         return np.asarray(found, dtype=np.intp)[:, None]
 

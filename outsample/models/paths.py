@@ -115,7 +115,7 @@ def _penalty(training: Training, models: Sequence[Model]) -> Served:
     the tolerance. So predictions differ from a separate fit's by rounding alone.
     """
     first = models[0]
-    if not _has_one_encoding(first):
+    if not _has_one_encoding(first) or training.dataset.weights is not None:
         return
     solver, y = last_step(first.estimator), training.dataset.y[training.rows]
     X, X_asked = training.features(first)

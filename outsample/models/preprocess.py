@@ -17,9 +17,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from outsample.core.arrays import Bools, Features, Floats, Ints
+from outsample.core.arrays import Array, Bools, Features, Floats, Ints
 from outsample.core.limits import MAX_LEVELS, MAX_ONE_HOT_CELLS
 from outsample.models.encoding import Columns, Encoded
+
+
+MISSING = "(missing)"
 
 
 def level_cap(rows: int, levels: Sequence[int]) -> int:
@@ -40,26 +43,41 @@ class Scaling:
     column: Ints  # each level's one-hot column, or -1; the last entry serves unknown levels
 
     @classmethod
-    def learn(cls, train: Encoded) -> "Scaling":
+    def learn(cls, train: Encoded, weights: Floats | None = None) -> "Scaling":
+        def total(values: Array) -> Floats:
+            sums = values.sum(axis=0) if weights is None else weights @ values / weights.mean()
+            return np.asarray(sums)
+
         numbers, n = train.numbers, len(train.numbers)
         missing = np.isnan(numbers)
-        counts = n - missing.sum(axis=0)
+        observed, counts = np.ones(numbers.shape[1], bool), np.full(numbers.shape[1], float(n))
         if gaps := missing.any():
+            observed, counts = ~missing.all(axis=0), n - total(missing)
             numbers = numbers.copy(order="K")
             numbers[missing] = 0
-        fill = mean = numbers.sum(axis=0) / np.maximum(counts, 1)
+        fill = mean = total(numbers) / np.where(observed, counts, 1)
         if gaps:
             np.copyto(numbers, fill, where=missing)
-            mean = numbers.sum(axis=0) / n
+            mean = total(numbers) / n
         # The corrected two-pass variance of Chan, Golub and LeVeque (1983), as scikit-learn's.
         deviations = numbers - mean
-        drift = deviations.sum(axis=0)
+        drift = total(deviations)
         deviations **= 2
-        variance = (deviations.sum(axis=0) - drift**2 / n) / n
+        variance = (total(deviations) - drift**2 / n) / n
         rounding = n * np.finfo(float).eps
         constant = variance <= rounding * variance + (rounding * mean) ** 2
         scale = np.sqrt(np.where(constant, 1, variance))
-        return cls(counts > 0, fill, mean, scale, _one_hot_columns(train))
+        return cls(observed, fill, mean, scale, _one_hot_columns(train))
+
+    def terms(self, columns: Columns) -> list[tuple[int, Any]]:
+        """For each column that it gives: the table's column, and the level if that has any."""
+        numbers = [(i, None) for i, kept in zip(columns.numbers, self.observed, strict=True) if kept]
+        levels = [
+            (i, level)
+            for i, known in columns.levels.items()
+            for level in (*known, *([MISSING] if i in columns.with_missing else []))
+        ]
+        return [*numbers, *(levels[code] for code in np.flatnonzero(self.column >= 0))]
 
     def apply(self, table: Encoded, as_sparse: bool = False) -> Features:
         numbers = table.numbers - self.mean
@@ -127,12 +145,12 @@ class Ordinal:
         return np.hstack([table.numbers, self.code[table.codes]])
 
 
-def learn(train: Encoded) -> Scaling | SparseScaling:
+def learn(train: Encoded, weights: Floats | None = None) -> Scaling | SparseScaling:
     if not sparse.issparse(train.numbers):
-        return Scaling.learn(train)
+        return Scaling.learn(train, weights)
     imputers = [SimpleImputer()] if np.isnan(train.numbers.data).any() else []
     steps = make_pipeline(*imputers, StandardScaler(with_mean=False))
-    return SparseScaling(steps.fit(train.numbers))
+    return SparseScaling(steps.fit(train.numbers, standardscaler__sample_weight=weights))
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]

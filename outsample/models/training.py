@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.preprocessing import FunctionTransformer
 
-from outsample.core.arrays import Array, Features, Ints
+from outsample.core.arrays import Array, Features, Floats, Ints
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset, take_rows
 from outsample.models.boosters import copy_keeping_frozen, fit_with_validation, prepare
@@ -54,24 +54,35 @@ class Training:
 
     @cached_property
     def _scaling(self) -> Scaling | SparseScaling:
-        return learn(self.table.encoded.take(self.rows))
+        return learn(self.table.encoded.take(self.rows), self._weights(self.rows))
+
+    def _weights(self, rows: Ints) -> Floats | None:
+        return None if self.dataset.weights is None else self.dataset.weights[rows]
+
+    def sources(self, encoding: Encoding) -> Ints:
+        """For each column of an encoding, the table's column that it is made from."""
+        if encoding == "one_hot" and isinstance(self._scaling, Scaling):
+            return np.array([i for i, _ in self._scaling.terms(self.table.columns)], np.intp)
+        if encoding == "ordinal":
+            return np.array([*self.table.columns.numbers, *self.table.columns.levels])
+        return np.arange(self.dataset.X.shape[1])
 
     def features(self, model: Model) -> tuple[Features, Features]:
         """Those of the training rows and of the asked rows."""
         if not model.preprocess:
-            encode = partial(self._encode, model, model.feeds[0].encoding)
+            encode = partial(self.encode, model, model.feeds[0].encoding)
             return encode(self.rows), encode(self.asked)
         if model.takes_sparse not in self._matrices:
             self._matrices[model.takes_sparse] = (
-                self._encode(model, "one_hot", self.rows),
-                self._encode(model, "one_hot", self.asked),
+                self.encode(model, "one_hot", self.rows),
+                self.encode(model, "one_hot", self.asked),
             )
         train, asked = self._matrices[model.takes_sparse]
         if model.built_in and getattr(model.estimator, "copy_X", True):
             return train, asked
         return train.copy(), asked.copy()  # the estimator may write to what it is given
 
-    def _encode(self, model: Model, encoding: Encoding, rows: Ints) -> Features:
+    def encode(self, model: Model, encoding: Encoding, rows: Ints) -> Features:
         if encoding == "one_hot":
             return self._scaling.apply(self.table.encoded.take(rows), model.takes_sparse)
         if encoding == "ordinal":
@@ -92,7 +103,7 @@ class Training:
             return self._fit(model, first, X)
 
         def attempt(feed: Feed) -> Fit:
-            features = X if feed == first else self._encode(model, feed.encoding, self.rows)
+            features = X if feed == first else self.encode(model, feed.encoding, self.rows)
             fit = self._fit(model, feed, features)
             return fit._replace(output=self._try_predicting(model, fit))
 
@@ -106,8 +117,8 @@ class Training:
         for rows in (self.rows[::2], self.rows[1::2]):
             half = replace(self, rows=rows)
             with suppress(Exception):
-                fit = half._fit(model, feed, half._encode(model, feed.encoding, rows))
-                half._read(model, fit, half._encode(model, feed.encoding, rows[:2]))
+                fit = half._fit(model, feed, half.encode(model, feed.encoding, rows))
+                half.read(model, fit, half.encode(model, feed.encoding, rows[:2]))
                 return True
         return False
 
@@ -185,6 +196,8 @@ class Training:
             setattr(estimator, name, value)
         if feed.encoding == "ordinal":
             X = np.where(np.isnan(X).all(axis=0), 0, X)  # an empty column cannot be binned
+        if feed.encoding == "group":
+            estimator.phases = self.dataset.phases
         y, seen, given = self._target(feed.target)
         if feed.target == "series":
             index = X.index if isinstance(X, pd.DataFrame) else None
@@ -206,12 +219,14 @@ class Training:
             library = traits(estimator).inputs.library
             if library and feed.encoding == "coded" and (levels := self.table.columns.levels):
                 options = library.mark_codes(estimator, [i in levels for i in range(X.shape[1])])
+            if (weights := self._weights(self.rows)) is not None:
+                options |= dict.fromkeys(model.weight_options, weights)
             if X_valid is None:
                 estimator.fit(X, y, **options)
             else:
                 y_valid = self.dataset.y[self.asked]
                 y_valid = given[y_valid] if self.dataset.classes else y_valid
-                fit_with_validation(estimator, X, y, X_valid, y_valid, **options)
+                fit_with_validation(estimator, X, y, (X_valid, y_valid, self._weights(self.asked)), **options)
         may_reorder = model.holds_boosters or not model.built_in
         if may_reorder and len(seen) and hasattr(estimator, "classes_"):
             seen = classes_of(np.asarray(estimator.classes_), given)
@@ -260,7 +275,7 @@ class Training:
         """
 
         def predict(rows: Ints) -> Output:
-            return self._read(model, fit, self._encode(model, fit.encoding, rows))
+            return self.read(model, fit, self.encode(model, fit.encoding, rows))
 
         try:
             output = predict(self.asked)
@@ -281,10 +296,10 @@ class Training:
         if fit.output is not None:
             return fit.output
         if fit.encoding != model.feeds[0].encoding:
-            X = self._encode(model, fit.encoding, self.asked)
-        return self._read(model, fit, X)
+            X = self.encode(model, fit.encoding, self.asked)
+        return self.read(model, fit, X)
 
-    def _read(self, model: Model, fit: Fit, X: Features) -> Output:
+    def read(self, model: Model, fit: Fit, X: Features) -> Output:
         classes = len(self.dataset.classes)
         output = read(
             fit.estimator, X, fit.seen, classes, model.has_proba, model.has_score, fit.given
@@ -304,19 +319,27 @@ class Training:
         called = scores.argmax(1) if scores.shape[1] > 1 else (scores[:, 0] > 0).astype(np.intp)
         return bool((fit.seen[called] == self.dataset.y[self.rows]).all())
 
-    def as_fitted(self, model: Model, fit: Fit) -> FittedModel:
+    def as_fitted(self, model: Model, fit: Fit, threshold: float | None) -> FittedModel:
         return FittedModel(
             fit.estimator,
             self._preprocessor(model, fit.encoding),
             self.dataset.classes,
             fit.seen,
             self.dataset.positive,
-            model.config.threshold,
+            threshold,
             fit.given,
+            self._own_columns(model),
+            model.view.log_target,
         )
 
+    def _own_columns(self, model: Model) -> list[Any] | None:
+        if model.view.columns is None:
+            return None
+        X = self.dataset.X
+        return list(X.columns if isinstance(X, pd.DataFrame) else model.view.columns)
+
     def _preprocessor(self, model: Model, encoding: Encoding) -> Any:
-        """What `_encode` does, for rows that are not the table's."""
+        """What `encode` does, for rows that are not the table's."""
         dataset = self.dataset
         if encoding == "one_hot":
             return Preprocessor(model.takes_sparse).adopt(

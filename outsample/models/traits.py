@@ -45,6 +45,7 @@ class Inputs:
     recodes: bool = False  # whether it gives the models inside it codes of its own
     # The parameters that it needs when a training set has only two of more classes.
     on_two_classes: Callable[[Any], dict[str, Any]] | None = None
+    forwards_options: bool = False  # whether it hands the options of `fit` to the models inside it
     frozen: bool = False  # whether it wraps a model that is never refitted
     library: libraries.Library | None = None  # if it is a booster from outside scikit-learn
 
@@ -68,6 +69,7 @@ class Traits:
     sigmoid: bool = False  # with two classes, its probability is the sigmoid of its score
     score_adds_nothing: bool = False  # its probabilities rank alike, and asking twice takes time
     most_probable: bool = False  # it predicts its most probable class
+    linear: bool = False  # it is read from coef_ and intercept_, as log odds for classes
     stable: bool = False  # it hardly changes when a few training rows do
     skips_checks: bool = False  # fit and predict take check_input=False
     passes_rows: bool = False  # it hands every training row to its parts, in order
@@ -178,6 +180,8 @@ _CATBOOST = Inputs(
     library=libraries.CATBOOST,
 )
 _RECODES = Inputs(recodes=True)
+_FORWARDS = Inputs(forwards_options=True)
+_ENSEMBLE = replace(_FORWARDS, recodes=True)
 _DISTANCES = Inputs(by_column=("metric_params",))
 _VOTING_TREES = Traits(_TREES, most_probable=True)
 _LINEAR_CLASSIFIER = Traits(sigmoid=True, most_probable=True, stable=True)
@@ -196,15 +200,18 @@ TRAITS: dict[str, Traits] = {
     "sklearn.DummyRegressor": Traits(_NOTHING, stable=True, shortcut="baseline"),
     "outsample.LastValueByGroup": Traits(Inputs("group")),
     "sklearn.LinearRegression": Traits(
-        stable=True, shortcut="least_squares", free=("copy_X", "n_jobs")
+        linear=True, stable=True, shortcut="least_squares", free=("copy_X", "n_jobs")
     ),
     "sklearn.Ridge": Traits(
-        stable=True, shortcut="least_squares", free=("alpha", "copy_X", "tol", "random_state")
+        linear=True, stable=True, shortcut="least_squares", free=("alpha", "copy_X", "tol", "random_state")
     ),
-    "sklearn.Lasso": Traits(path=_PENALTY),
-    "sklearn.ElasticNet": Traits(path=_PENALTY),
+    "sklearn.Lasso": Traits(linear=True, path=_PENALTY),
+    "sklearn.LassoCV": Traits(linear=True),
+    "sklearn.ElasticNetCV": Traits(linear=True),
+    "sklearn.ElasticNet": Traits(linear=True, path=_PENALTY),
     "sklearn.LogisticRegression": replace(
         _LINEAR_CLASSIFIER,
+        linear=True,
         shortcut="logistic",
         free=("C", "class_weight", "solver", "tol", "random_state"),
     ),
@@ -246,11 +253,12 @@ TRAITS: dict[str, Traits] = {
     "sklearn.FrozenEstimator": Traits(Inputs("raw", frozen=True)),
     "sklearn.FixedThresholdClassifier": Traits(passes_rows=True),
     "sklearn.OneVsRestClassifier": Traits(_RECODES, passes_rows=True),
-    "sklearn.TransformedTargetRegressor": Traits(passes_rows=True),
-    "sklearn.VotingClassifier": Traits(_RECODES, passes_rows=True),
-    "sklearn.VotingRegressor": Traits(passes_rows=True),
-    "sklearn.StackingClassifier": Traits(_RECODES, needs_partition=True),
-    "sklearn.StackingRegressor": Traits(needs_partition=True),
+    "sklearn.TransformedTargetRegressor": Traits(_FORWARDS, passes_rows=True),
+    "sklearn.VotingClassifier": Traits(_ENSEMBLE, passes_rows=True),
+    "sklearn.VotingRegressor": Traits(_FORWARDS, passes_rows=True),
+    "sklearn.StackingClassifier": Traits(_ENSEMBLE, needs_partition=True),
+    "sklearn.BaseSearchCV": Traits(_FORWARDS),
+    "sklearn.StackingRegressor": Traits(_FORWARDS, needs_partition=True),
     "sklearn.BaggingClassifier": Traits(Inputs("numbers", recodes=True)),
     "sklearn.OneVsOneClassifier": Traits(Inputs("numbers", recodes=True)),
     "sklearn.RFE": Traits(_NUMBERS),

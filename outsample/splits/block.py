@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from outsample.core.arrays import Floats, Ints, stable_order
+from outsample.core.arrays import Array, Floats, Ints, stable_order
 
 
 def others(rows: Ints, n: int) -> Ints:
@@ -125,7 +125,10 @@ class SplitBlock:
         cells = self.owner * classes + y[self.tested]
         return np.bincount(cells, minlength=len(self) * classes).reshape(-1, classes)
 
-    def train_counts(self, y: Ints, classes: int) -> Ints:
+    def train_counts(self, y: Ints, classes: int, weights: Floats | None = None) -> Array:
+        if weights is not None:
+            trains = map(self.train, range(len(self)))
+            return np.array([np.bincount(y[rows], weights[rows], classes) for rows in trains])
         if self.trains is None:
             return np.bincount(y, minlength=classes) - self.test_counts(y, classes)
         return np.array([np.bincount(y[rows], minlength=classes) for rows in self.trains])

@@ -1,4 +1,6 @@
-"""Splits that serve another method: tuning's inner folds, and conservative_z's halves."""
+"""Splits that serve another method: inner folds, validation sets, subsets and halves."""
+
+from math import ceil
 
 import numpy as np
 
@@ -52,6 +54,37 @@ def validation_split(
     if not len(valid):
         raise InputError("early stopping's validation set has no class that is trained on.")
     return train, valid
+
+
+def smaller_training_sets(block: SplitBlock, layout: Layout, share: float, seed: int) -> SplitBlock:
+    """That share of each training set's units, stratified. In time, its latest rows."""
+    rng, trains = np.random.default_rng(seed), []
+    for train in map(block.train, range(len(block))):
+        if layout.time is not None:
+            time = layout.time[train]
+            train = train[time >= np.sort(time)[-ceil(share * len(train))]]
+        elif share < 1:
+            own = layout.take(train)
+            train = train[own.draw_test(own.strata(own.classify), ceil(share * own.units), rng)]
+        trains.append(train)
+    return SplitBlock(block.n, block.tested, block.bounds, trains)
+
+
+def permuted_rows(layout: Layout, rng: np.random.Generator) -> Ints:
+    """For each row, the row whose target it gets if features and targets are unrelated.
+
+    Groups that each have one target exchange it. Otherwise groups of equal size exchange all their
+    targets, and each group's are shuffled, so targets stay as alike within a group as they were.
+    """
+    unit = layout.unit
+    first = np.unique(unit, return_index=True)[1]
+    if (layout.y == layout.y[first][unit]).all():
+        return np.asarray(rng.permutation(first)[unit])
+    size = np.bincount(unit)[unit]
+    shuffled = np.lexsort((rng.random(layout.n), rng.permutation(layout.units)[unit], size))
+    donors = np.empty_like(shuffled)
+    donors[np.lexsort((unit, size))] = shuffled
+    return donors
 
 
 def halves(layout: Layout, splits: Splits, stratify: bool, seed: int) -> Splits:

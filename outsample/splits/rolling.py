@@ -1,13 +1,14 @@
 """Test blocks at the end of time, each trained on what precedes it."""
 
 import re
+from datetime import timedelta
 from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainValidator
 
-from outsample.core.arrays import Array
+from outsample.core.arrays import Array, Ints
 from outsample.core.errors import InputError
 from outsample.splits.block import SplitBlock
 
@@ -98,6 +99,32 @@ def _cuts(times: Array, folds: int | None, test_size: Extent | None) -> list[int
 def _rows_back(times: Array, position: int, rows: int) -> int:
     """At least that many rows earlier: rows of one time stay together."""
     return int(np.searchsorted(times, times[max(position - rows, 0)]))
+
+
+def phases(time: Array, period: Extent) -> Ints:
+    """A code for each row, equal for rows that lie a whole number of periods apart.
+
+    A bare number counts the time column's units, or with dates, its distinct times.
+    """
+    if isinstance(period, str):
+        _before(time[0], period)  # it refuses a time that is no date
+        count, unit = _SPAN.findall(period)[0]
+        length, unit = int(count), _UNITS[unit.lower()]
+    else:
+        length, unit = period, None
+    if not length:
+        raise InputError("a period must be longer than 0.")
+    if unit is None:
+        steps = np.unique(time, return_inverse=True)[1] if time.dtype.kind == "M" else time
+        place = steps % length
+    elif unit in ("months", "years"):
+        month = time.astype("datetime64[M]")
+        place = month.astype(np.int64) % (length * (12 if unit == "years" else 1))
+        if len(np.unique(month)) < len(np.unique(time)):  # else any day stands for its month
+            place = place * 31 * 86_400 + (time - month) // np.timedelta64(1, "s")
+    else:
+        place = (time - time.min()) % np.timedelta64(timedelta(**{unit: length}))
+    return np.asarray(np.unique(place, return_inverse=True)[1])
 
 
 def _before(moment: Any, span: str, times: int = 1) -> Any:

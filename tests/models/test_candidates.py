@@ -7,7 +7,7 @@ from sklearn.model_selection import ParameterGrid
 
 from outsample import evaluate
 from outsample.cli.main import main
-from outsample.config.schema import ModelConfig
+from outsample.config.model import ModelConfig
 from outsample.core.errors import InputError
 from outsample.models.candidates import candidate_params
 from tests.data.tables import noise

@@ -4,6 +4,7 @@ import numpy as np
 
 from outsample.core.arrays import Array, Floats
 from outsample.data.dataset import Dataset
+from outsample.metrics.segments import ratio
 from outsample.models.outputs import Output
 from outsample.models.panel import last_values, look_up, panel_groups
 from outsample.models.shortcuts.means import training_means
@@ -17,20 +18,27 @@ def baseline_values(dataset: Dataset, block: SplitBlock, asked: SplitBlock) -> F
     if dataset.classes:
         return None
     if dataset.time is None:
-        return training_means(block, y)[asked.owner]
+        return _means(block, dataset)[asked.owner]
     if (groups := panel_groups(dataset)) is not None:
         by_split = []
         for i in range(len(block)):
             train = block.train(i)
-            by_split.append(look_up(last_values(groups[train], y[train]), groups[asked.test(i)]))
+            by_split.append(look_up(last_values(groups[train], y[train], dataset.phases), groups[asked.test(i)]))
         return np.concatenate(by_split)
     return np.asarray(y[[block.train(i)[-1] for i in range(len(block))]][asked.owner])
 
 
-def baseline(block: SplitBlock, asked: SplitBlock, y: Array, classes: int) -> Solved:
-    if classes:
-        priors = block.train_counts(y, classes) / block.train_sizes[:, None]
-        output = Output.of_proba(priors[asked.owner])
+def baseline(block: SplitBlock, asked: SplitBlock, dataset: Dataset) -> Solved:
+    if not dataset.classes:
+        output = Output(_means(block, dataset)[asked.owner])
     else:
-        output = Output(training_means(block, y)[asked.owner])
+        counts = block.train_counts(dataset.y, len(dataset.classes), dataset.weights)
+        output = Output.of_proba((counts / counts.sum(axis=1, keepdims=True))[asked.owner])
     return Solved(output, np.ones(len(block), dtype=bool))
+
+
+def _means(block: SplitBlock, dataset: Dataset) -> Floats:
+    if dataset.weights is None:
+        return training_means(block, dataset.y)
+    weighted = training_means(block, dataset.y * dataset.weights)
+    return ratio(weighted, training_means(block, dataset.weights))

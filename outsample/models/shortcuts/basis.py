@@ -33,10 +33,11 @@ class Basis:
     resolution: Floats  # the variance below which their values are mostly rounding
     y: Array
     classes: int
+    weights: Floats | None  # of the rows
     memo: dict[Any, Any] = field(default_factory=dict)  # what solvers derive from the table alone
 
     @classmethod
-    def of(cls, table: Encoded, y: Array, classes: int) -> "Basis":
+    def of(cls, table: Encoded, y: Array, classes: int, weights: Floats | None = None) -> "Basis":
         whole = Scaling.learn(table)
         # A column that never varies tells no model anything. The first rows settle most columns.
         varies = _varies(table.numbers[:100])
@@ -57,7 +58,7 @@ class Basis:
         matrix[:, gaps][missing] = 0
         np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
         resolution = (100 * len(y) * np.finfo(float).eps * mean / scale) ** 2
-        return cls(matrix, width, numbers, gaps, scale, -mean / scale, resolution, y, classes)
+        return cls(matrix, width, numbers, gaps, scale, -mean / scale, resolution, y, classes, weights)
 
     @cached_property
     def powers(self) -> tuple[Floats, Floats]:

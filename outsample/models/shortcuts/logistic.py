@@ -195,7 +195,7 @@ def _line_search(
 
 
 def _losses(sets: SufficientStatistics, estimator: Any, scaled: bool) -> _Losses:
-    basis, weights = sets.basis, sets.block.weights
+    basis, weights = sets.basis, sets.weights
     if estimator.class_weight == "balanced":
         weights = weights * (sets.size / (basis.classes * sets.class_counts))[:, basis.y]
     outputs = np.arange(basis.classes) if basis.classes > 2 else np.array([1])
@@ -204,7 +204,7 @@ def _losses(sets: SufficientStatistics, estimator: Any, scaled: bool) -> _Losses
     return _Losses(sets.imputation, weights, penalty, outcome, is_weak(estimator, sets.block.n))
 
 
-def is_weak(estimator: Any, rows: int) -> bool:
+def is_weak(estimator: Any, rows: float) -> bool:
     return bool(WEAK_PENALTY * rows > 1 / estimator.C)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+from outsample.core.arrays import Floats
 from outsample.data.dataset import Dataset
 from outsample.models.encoding import FeatureTable
 from outsample.models.model import Model
@@ -64,9 +65,19 @@ def find_shortcut(
         shortcut = _for_preprocessed(estimator, dataset, table, asked)
     else:
         shortcut = _for_own_regression(estimator, dataset)
+    if shortcut and dataset.weights is not None and not _weighs(shortcut, dataset.weights, model):
+        return None
     if shortcut and table.encoded.width <= min(MAX_WIDTH, MAX_BASIS_CELLS / n):
         return shortcut
     return None
+
+
+def _weighs(shortcut: Shortcut, weights: Floats, model: Model) -> bool:
+    """Its limits assume weights of moderate size. A user's imputer would ignore them."""
+    if shortcut.solve is logistic and is_weak(model.estimator, max(len(weights), weights.sum())):
+        return False
+    moderate = 1e-3 < weights.mean() < 1e6 and weights.max() < 1e4 * weights.mean()
+    return bool(moderate and model.preprocess and shortcut.solve in (least_squares, logistic))
 
 
 def _for_preprocessed(

@@ -38,7 +38,7 @@ class Solver:
         Too close is near the boundary between two classes, or near another prediction.
         """
         if shortcut.solve is None:
-            return baseline(self.block, self.asked, self.dataset.y, len(self.dataset.classes))
+            return baseline(self.block, self.asked, self.dataset)
         with np.errstate(all="ignore"):
             solved = shortcut.solve(self._statistics, shortcut.estimator, shortcut.scaled)
             value, proba, _ = solved.output

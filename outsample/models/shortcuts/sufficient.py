@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from outsample.core.arrays import Bools, Floats, Ints
+from outsample.core.arrays import Array, Bools, Floats, Ints
 from outsample.models.outputs import Output
 from outsample.models.shortcuts.basis import Basis
 from outsample.splits.block import SplitBlock
@@ -78,12 +78,26 @@ class SufficientStatistics:
 
     @cached_property
     def size(self) -> Floats:
+        if self._weighted:
+            return np.asarray(self.weights.sum(axis=1, keepdims=True))
         return self.block.train_sizes.astype(float)[:, None]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Splits x rows: how much each row counts in each training set."""
+        own = self.basis.weights
+        return self.block.weights if own is None else self.block.weights * own
+
+    @property
+    def _weighted(self) -> bool:
+        return self.basis.weights is not None
 
     @cached_property
     def _sums(self) -> Floats:
         """Splits x the basis's powers, summed over each training set."""
         basis, block = self.basis, self.block
+        if self._weighted:
+            return self.weights @ basis.powers[0]
         if block.trains is not None or not self._large_tests:
             return block.train_sums(*basis.powers)
         # A long table is spared the copy that holds its squares.
@@ -108,7 +122,7 @@ class SufficientStatistics:
     def imputation(self) -> Imputation:
         basis = self.basis
         observed = self.size - self._sums[:, basis.width : basis.matrix.shape[1]]
-        return Imputation(basis, self._sums[:, basis.gaps] / np.maximum(observed, 1))
+        return Imputation(basis, self._sums[:, basis.gaps] / np.maximum(observed, 1e-9 * self.size))
 
     def moments(self, sums: Floats) -> tuple[Floats, Floats]:
         """Each feature's mean and variance, from ... x splits x sums of the basis's powers."""
@@ -164,8 +178,8 @@ class SufficientStatistics:
         return constant
 
     @cached_property
-    def class_counts(self) -> Ints:
-        return self.block.train_counts(self.basis.y, self.basis.classes)
+    def class_counts(self) -> Array:
+        return self.block.train_counts(self.basis.y, self.basis.classes, self.basis.weights)
 
     @cached_property
     def _large_tests(self) -> bool:
@@ -180,7 +194,8 @@ class SufficientStatistics:
         two. Otherwise held-out targets never enter a sum.
         """
         block = self.block
-        return block.trains is None and len(block.tested) < LARGE_TEST_SHARE * block.n * len(block)
+        listed = block.trains is not None or self._weighted
+        return not listed and len(block.tested) < LARGE_TEST_SHARE * block.n * len(block)
 
     @cached_property
     def class_moments(self) -> tuple[Floats, Floats]:
@@ -216,6 +231,9 @@ class SufficientStatistics:
     def gram(self) -> Floats:
         """Splits x features x features: the sums of products over each training set."""
         block, matrix = self.block, self.basis.matrix
+        if self._weighted:
+            roots = (matrix * row[:, None] for row in np.sqrt(self.weights))
+            return self.imputation.gram(np.array([root.T @ root for root in roots]))
         if block.trains is not None:
             return self.imputation.gram(grams(matrix, block.trains))
         if len(block.tested) > len(block):
@@ -232,7 +250,7 @@ class SufficientStatistics:
         """For each split, a typical target. Sums are taken about it, to keep their digits."""
         if self._subtracts:
             return np.full(len(self.block), self.basis.median)
-        return self.block.weights @ self.basis.y / self.size[:, 0]
+        return self.weights @ self.basis.y / self.size[:, 0]
 
     @cached_property
     def target_products(self) -> Floats:
@@ -240,7 +258,7 @@ class SufficientStatistics:
         if self._subtracts:
             return self.imputation.features(self.block.train_sums(*self.basis.products))
         centred = self.basis.y - self.target_centre[:, None]
-        centred *= self.block.weights
+        centred *= self.weights
         return self.imputation.features(centred @ self.basis.matrix)
 
     @cached_property
@@ -251,7 +269,7 @@ class SufficientStatistics:
     def target_unit(self) -> Floats:
         """For each asked row, the size against which a difference in its prediction is judged."""
         # A large offset leaves fewer digits for the differences.
-        unit = self._target_deviations / self.size[:, 0] + 1e-6 * np.abs(self.target_centre)
+        unit = self._target_deviations / self.block.train_sizes + 1e-6 * np.abs(self.target_centre)
         return np.where(unit > 0, unit, 1).repeat(self.asked.test_sizes)
 
     @cached_property

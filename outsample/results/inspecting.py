@@ -1,0 +1,50 @@
+"""The tables that `inspect` asks for. The driver makes their fits, and estimates read them."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from outsample.core.errors import RunError
+from outsample.estimates.chance import chance_table
+from outsample.estimates.coefficients import Coefficient, coefficients
+from outsample.estimates.importance import importance_table
+from outsample.estimates.learning_curve import curve_table
+from outsample.fitting.derived import PASSES, derived_name
+from outsample.fitting.driver import Driver
+from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.method_plan import Purpose
+
+ROWS_AT_ONCE = 1_000_000  # over all the passes whose predictions are held at one time
+
+
+def inspect_models(driver: Driver) -> dict[str, pd.DataFrame]:
+    plan, tables = driver.plan, {}
+    metric, wanted = plan.inspected_metric, plan.settings.inspect
+    if "importance" in wanted:
+        tables["importance"] = importance_table(_passes(driver, "importance"), metric)
+    if "learning_curve" in wanted:
+        tables["learning_curve"] = curve_table(_passes(driver, "learning_curve"), metric)
+    if "chance" in wanted:
+        tables["chance"] = chance_table(_passes(driver, "chance"), metric)
+    if "coefficients" in wanted:
+        tables["coefficients"] = pd.DataFrame(_coefficients(driver), columns=list(Coefficient._fields))
+    return tables
+
+
+def _passes(driver: Driver, purpose: Purpose) -> Iterator[Accumulator]:
+    plan, count = driver.plan, PASSES[purpose]
+    step = max(1, ROWS_AT_ONCE // len(plan.dataset))
+    for first in range(0, count, step):
+        names = [derived_name(purpose, number) for number in range(first, min(first + step, count))]
+        yield from driver.fit_together(list(map(plan.method, names)), plan.inspected_models)
+
+
+def _coefficients(driver: Driver) -> Iterator[Coefficient]:
+    plan = driver.plan
+    for name in plan.inspected_models:
+        if plan.models[name].is_linear:
+            try:
+                fitted = driver.fit_final(name, plan.refit)
+            except RunError:
+                continue  # its splits have failed too, and a finding says why
+            yield from coefficients(plan.models[name], fitted, plan.dataset)
