@@ -55,6 +55,11 @@ class Settings(Section):
     train_scores: bool = False
     seed: int = Field(0, ge=0, lt=2**32)
 
+    @property
+    def predicted_columns(self) -> dict[str, str]:
+        """By model: the column that holds its predictions."""
+        return {name: each.column for name, each in self.models.items() if each.column is not None}
+
 
 class TrackingConfig(Section):
     uri: str | None = Field(None, exclude=True, repr=False)  # it may hold a password

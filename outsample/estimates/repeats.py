@@ -16,8 +16,8 @@ LUCK_ALLOWED = 0.05
 
 
 def fit_methods(driver: Driver) -> list[Accumulator]:
-    """Every model under every method. The test set waits until a model has been chosen."""
-    methods, models = driver.plan.methods.values(), driver.plan.models
+    """Every model under every method, and then on the test set."""
+    methods, models = driver.plan.with_test.values(), driver.plan.models
     return [each for method in methods for each in driver.fit(method, models, enough_repeats)]
 
 

@@ -126,7 +126,7 @@ def make_plan(whole: Dataset, settings: Settings, load: Loader | None = None) ->
         test_split = _test_split(whole, settings, folder)
     dataset = whole if test_split is None else whole.take(np.sort(test_split.train(0)))
 
-    definitions = settings.models or _default_models(dataset)
+    definitions = settings.models or default_models(dataset)
     if settings.reference is not None and settings.reference not in definitions:
         hint = suggest(settings.reference, definitions)
         raise InputError(f'reference: no model "{settings.reference}". {hint}')
@@ -145,7 +145,10 @@ def make_plan(whole: Dataset, settings: Settings, load: Loader | None = None) ->
                 models[name] = frozen_model(name, definition, given, whole)
 
     configs = settings.methods or _default_methods(dataset)
-    settings = settings.model_copy(update={"models": definitions, "methods": configs})
+    rival = settings.gate.beats if isinstance(settings, Config) and settings.gate else None
+    reference = settings.reference or (rival if rival in models else None)
+    resolved = {"models": definitions, "methods": configs, "reference": reference}
+    settings = settings.model_copy(update=resolved)
     methods = {}
     for name, config in configs.items():
         with errors_about(f"methods.{name}"):
@@ -249,7 +252,7 @@ def _unused_name(name: str, taken: Mapping[str, object]) -> str:
     return name
 
 
-def _default_models(dataset: Dataset) -> dict[str, ModelConfig]:
+def default_models(dataset: Dataset) -> dict[str, ModelConfig]:
     kinds = ("baseline", "logistic" if dataset.classes else "ridge", "boosting")
     return {kind: ModelConfig(kind=kind) for kind in kinds}
 

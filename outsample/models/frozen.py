@@ -1,6 +1,7 @@
 """A frozen model predicts every row once, before anything is fitted."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,9 +25,10 @@ class Loaded:
     source: str
     seen: SeenRows | None = None
     columns: dict[str, Any] | None = None  # those that it declares, each with its dtype or None
+    optional: frozenset[str] = frozenset()
 
 
-Loader = Callable[[str], Loaded]
+Loader = Callable[[str], AbstractContextManager[Loaded]]
 
 
 def is_stored_model(frozen: Any, folder: Path) -> bool:
@@ -37,14 +39,19 @@ def is_stored_model(frozen: Any, folder: Path) -> bool:
 def from_frozen(frozen: Any, dataset: Dataset, folder: Path, load: Loader | None) -> Given:
     if is_stored_model(frozen, folder):
         assert load
-        loaded = load(frozen if ":/" in frozen else str(folder / frozen))
-    elif isinstance(frozen, str):
+        with load(frozen if ":/" in frozen else str(folder / frozen)) as loaded:
+            return _given(loaded, dataset)
+    if isinstance(frozen, str):
         fix = "Name an object that has predict, or an MLflow model such as models:/NAME@ALIAS."
         loaded = Loaded(import_named(frozen, folder, _predicts, "fitted model", fix), frozen)
     elif _predicts(frozen):
         loaded = Loaded(frozen, str(describe(frozen)))
     else:
         raise InputError(f"{frozen!r:.60} is not a fitted model: it needs predict.")
+    return _given(loaded, dataset)
+
+
+def _given(loaded: Loaded, dataset: Dataset) -> Given:
     if has_tags(loaded.model) and not is_fitted(loaded.model):
         raise InputError(f"{loaded.source} has not been fitted. Fit it, or give it as kind.")
     X = _inputs(loaded, dataset)
@@ -71,7 +78,7 @@ def _inputs(loaded: Loaded, dataset: Dataset) -> Any:
         return dataset.X
     setting = f"the columns that {loaded.source} needs"
     return pd.DataFrame(
-        {name: _as_declared(dataset.column(name, setting), dtype) for name, dtype in columns.items()}
+        {name: _as_declared(dataset.column(name, setting), dtype) for name, dtype in columns.items() if name not in loaded.optional or dataset.has_column(name)}
     )
 
 
@@ -97,8 +104,7 @@ def _predict(model: Any, X: Any, dataset: Dataset) -> tuple[Output, bool]:
         return Output.of_proba(
             as_proba(predicted, predicted.columns if named else dataset.classes, dataset)
         ), True
-    labels = getattr(model, "classes_", None)
-    if labels is None:
+    if not len(labels := getattr(model, "classes_", ())):
         return as_output(np.asarray(predicted), dataset)
     if not dataset.classes:
         raise InputError("it predicts classes, and the target is a number. Set data.task.")

@@ -1,13 +1,15 @@
-"""A gate: bounds on one estimate, and on how far it may fall from a reference run's."""
+"""A gate: bounds on one estimate, and on how far it may fall from a reference run's or a rival's."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from outsample.config.schema import Config, GateConfig
 from outsample.core.errors import InputError, suggest
 from outsample.core.text import count
 from outsample.estimates.selection import SELECTED
-from outsample.metrics.catalog import metric_named
+from outsample.metrics.catalog import ALIASES, family_of, metric_named
+from outsample.results.contest import contest
 from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result
 from outsample.results.verdict import Outcome, Verdict
@@ -41,7 +43,7 @@ class Gate:
         return replace(result, gate=self.judge(result, reference))
 
     def judge(self, result: Result, reference: Reference | None) -> Verdict:
-        model = self.config.model or result.best
+        model = self.config.model or result.chosen
         return Verdict(*self._check(result, model, reference), model, self.method)
 
     def _check(
@@ -69,6 +71,14 @@ class Gate:
             said += f", or {row.value:.6g} without the luck of being ranked first"
         if bound := self.broken_bound(row.value):
             return "failed", f"{said}, {bound}."
+        if (rival := self.config.beats) in result.about.models:
+            assert rival
+            won, reason = contest(result, model, rival, self.method, self.metric, self.config.margin)
+            if not won:
+                return "failed", reason
+            said += f", and {reason.removesuffix('.')}"
+        elif rival and self.config.max_drop is None:
+            return "not checked", f"{said}. There is no {rival} to beat yet."
         if self.config.max_drop is None:
             return "passed", f"{said}."
         if reference is None:
@@ -84,31 +94,59 @@ class Gate:
         return "passed", f"{against}."
 
 
-def make_gate(config: GateConfig, about: RunMetadata) -> Gate:
-    metric = config.metric or next(iter(about.metrics))
-    if metric not in about.metrics:
-        raise InputError(
-            f'gate.metric: this run does not compute "{metric}". Add it to `metrics`, or choose '
-            f"from: {', '.join(about.metrics)}."
-        )
-    if config.model is not None and config.model not in about.models:
-        hint = suggest(config.model, about.models)
-        raise InputError(f'gate.model: no model "{config.model}". {hint}')
-    ranks = judged_method(about, "gate")
+def make_gate(config: GateConfig, about: RunMetadata, absent: Collection[str] = ()) -> Gate:
+    """`absent` names the models that wait for a first promotion."""
+    metric = _metric(config.metric, about)
+    for key in ("model", "beats"):
+        name = getattr(config, key)
+        if name is not None and name not in about.models and (key == "model" or name not in absent):
+            raise InputError(f'gate.{key}: no model "{name}". {suggest(name, about.models)}')
+    if config.beats and metric_named(metric).higher is None:
+        raise InputError(f"gate.beats: {metric} has no test between models. Set gate.metric.")
+    if [config.beats] == list(about.models):
+        raise InputError(f"gate.beats: there is no other model to set against {config.beats}.")
+    method = config.method or default_method(about, "gate")
     held_out = [name for name, each in about.methods.items() if each.traits.holds_out]
-    tests = (name for name, each in about.methods.items() if each.kind == "test")
-    method = config.method or next(tests, ranks)
     if method not in held_out:
         hint = suggest(method, held_out)
         raise InputError(f'gate.method: no method "{method}" that holds rows out. {hint}')
+    judged_method(about, "gate")
     return Gate(config, metric, method, about.methods[method].kind)
 
 
-def gate_of(config: Config, about: RunMetadata) -> Gate | None:
+def _metric(name: str | None, about: RunMetadata) -> str:
+    """An alias will do, and so will `cost` for the only metric of that family."""
+    if name is None:
+        return next(iter(about.metrics))
+    matches = [each for each in about.metrics if ALIASES.get(name, name) in (each, family_of(each))]
+    if len(matches) != 1:
+        raise InputError(
+            f'gate.metric: this run does not compute "{name}". Add it to `metrics`, or choose '
+            f"from: {', '.join(about.metrics)}."
+        )
+    return matches[0]
+
+
+def gate_of(config: Config, about: RunMetadata, absent: Collection[str] = ()) -> Gate | None:
     """Raises whatever is wrong with what the config asks to be done with the result."""
+    gate = make_gate(config.gate, about, absent) if config.gate else None
     if config.tracking.register_as:
         judged_method(about, "tracking.register")
-    return make_gate(config.gate, about) if config.gate else None
+        named = config.gate and config.gate.model
+        if not any(about.models[name].is_refitted for name in ([named] if named else about.models)):
+            raise InputError("tracking.register: a frozen model or a column cannot be registered. Add or gate a model that is fitted here.")
+    metric = metric_named(gate.metric if gate else next(iter(about.metrics)))
+    if config.tracking.promote and (metric.higher is None or metric.needs == "estimator"):
+        raise InputError(
+            f"tracking.promote: {metric.name} has no test on new rows. Put another metric first."
+        )
+    return gate
+
+
+def default_method(about: RunMetadata, key: str) -> str:
+    """The test set if there is one, else the method that ranks."""
+    tests = (name for name, each in about.methods.items() if each.kind == "test")
+    return next(tests, judged_method(about, key))
 
 
 def judged_method(about: RunMetadata, key: str) -> str:

@@ -1,6 +1,7 @@
-"""The tables that `inspect` asks for. The driver makes their fits, and estimates read them."""
+"""What takes further fits: the tables that `inspect` asks for, and `result.model`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,6 +14,8 @@ from outsample.fitting.derived import PASSES, derived_name
 from outsample.fitting.driver import Driver
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.method_plan import Purpose
+from outsample.models.raw_rows import for_raw_rows
+from outsample.results.result import Result
 
 ROWS_AT_ONCE = 1_000_000  # over all the passes whose predictions are held at one time
 
@@ -48,3 +51,13 @@ def _coefficients(driver: Driver) -> Iterator[Coefficient]:
             except RunError:
                 continue  # its splits have failed too, and a finding says why
             yield from coefficients(plan.models[name], fitted, plan.dataset)
+
+
+def with_model(result: Result, driver: Driver) -> Result:
+    """With the first-ranked of the models that are fitted here, on all rows but the test set's."""
+    plan = driver.plan
+    name = next((each for each in result.ranking if not plan.models[each].given), None)
+    if name is None:
+        return result
+    fitted = driver.fit_final(name, plan.refit)
+    return replace(result, model=for_raw_rows(fitted, plan.dataset))

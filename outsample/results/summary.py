@@ -1,6 +1,6 @@
 """From held-out predictions to the Result. Nothing here fits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -11,6 +11,7 @@ from outsample.estimates.findings import fitted_findings
 from outsample.estimates.measurements import Measurements
 from outsample.estimates.ranking import ranked_models
 from outsample.estimates.selection import with_selected
+from outsample.estimates.subgroups import subgroup_findings, subgroups
 from outsample.estimates.tables import (
     estimate_rows,
     predictions_table,
@@ -23,22 +24,12 @@ from outsample.fitting.driver import FitCounts
 from outsample.fitting.findings import planned_findings
 from outsample.fitting.plan import Plan
 from outsample.results.metadata import RunMetadata, describe_plan
-from outsample.results.result import Result, measurements_of, named_model
-
-
-def models_to_test(plan: Plan, held_out: Sequence[Accumulator]) -> list[str]:
-    """The gated model, else the first-ranked, and the reference, if they have an estimate.
-
-    The test set has no say in this.
-    """
-    about = describe_plan(plan)
-    ranking, named = ranked_models(_measure(plan, about, held_out)), named_model(about)
-    chosen = ranking[:1] if named is None else [named]
-    return [model for model in ranking if model in (*chosen, plan.settings.reference)]
+from outsample.results.result import Result, chosen_model, measurements_of
 
 
 def summarise(
-    plan: Plan, held_out: Sequence[Accumulator], fits: FitCounts, more: Iterable[Finding] = ()
+    plan: Plan, held_out: Sequence[Accumulator], fits: FitCounts, more: Iterable[Finding] = (),
+    inspected: Mapping[str, pd.DataFrame] | None = None,
 ) -> Result:
     about, digest = describe_plan(plan), plan.digest  # before the tables, as it needs memory too
     about = _as_run(about, held_out)
@@ -49,6 +40,10 @@ def summarise(
         *fitted_findings(plan, held_out, ranked_models(run), comparisons),
         *more,
     ]
+    tables = dict(inspected or {})
+    if plan.settings.by:
+        tables["subgroups"] = subgroups(plan, held_out, run)
+        findings += subgroup_findings(tables["subgroups"], run, chosen_model(about, ranked_models(run)))
     return Result(
         about,
         with_selected(run),
@@ -62,6 +57,7 @@ def summarise(
         ),
         digest,
         fits=fits,
+        analyses=tables,
     )
 
 

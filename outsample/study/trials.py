@@ -52,7 +52,8 @@ def _trial(plan: Plan, compute: Compute) -> list[dict[str, Any]]:
     """One sample's headline estimates, and all of the bootstrap's rules, beside their truth."""
     assert plan.test
     with Driver(plan, compute) as driver:
-        on_the_sample, on_the_rest = fit_methods(driver), driver.fit(plan.test, plan.models)
+        held_out = fit_methods(driver)
+    on_the_sample, on_the_rest = held_out[: -len(plan.models)], held_out[-len(plan.models) :]
     truth = {
         (row["model"], row["metric"]): row["value"]
         for each in on_the_rest

@@ -12,7 +12,7 @@ from outsample import InputError, evaluate
 from outsample.splits.derived import permuted_rows
 from outsample.splits.layout import Layout
 from tests.evaluations import estimate, mixed_table, pairs_of
-from tests.mtcars import MTCARS
+from tests.mtcars import CARS
 from tests.peers import behind_preprocessing
 
 FOUR = {"kind": "kfold", "folds": 4, "repeats": 1}
@@ -75,19 +75,19 @@ def test_a_column_that_is_constant_within_groups_has_its_importance_under_loo():
 
 def test_coefficients_are_those_of_r():
     """From R 4.2: glm(am ~ wt + factor(vs), binomial) with confint.default; lm with confint."""
-    X = MTCARS[["wt"]].assign(vs=MTCARS["vs"].astype(str))
-    table = evaluate(PLAIN, X, MTCARS["am"], method=FOUR, inspect="coefficients").coefficients
+    X = CARS[["wt"]].assign(vs=CARS["vs"].astype(str))
+    table = evaluate(PLAIN, X, CARS["am"], method=FOUR, inspect="coefficients").coefficients
     assert list(table["term"]) == ["(intercept)", "wt", "vs = 1"]
     assert table[["value", "low", "high"]].to_numpy() == pytest.approx(np.array(GLM), rel=1e-4)
     assert table["odds_ratio"][1] == pytest.approx(np.exp(GLM[1][0]), rel=1e-4)
-    X = MTCARS[["hp"]].assign(cyl=MTCARS["cyl"].astype(str))
-    table = evaluate("linear", X, MTCARS["mpg"], method=FOUR, inspect="coefficients").coefficients
+    X = CARS[["hp"]].assign(cyl=CARS["cyl"].astype(str))
+    table = evaluate("linear", X, CARS["mpg"], method=FOUR, inspect="coefficients").coefficients
     assert table[["value", "low", "high"]].to_numpy() == pytest.approx(np.array(LM), rel=1e-6)
     assert list(table["reference"].fillna("")) == ["", "", "4", "4"]
 
 
 def test_coefficients_are_for_the_positive_class():
-    X, y = MTCARS[["wt"]], np.where(MTCARS["am"], "manual", "other")
+    X, y = CARS[["wt"]], np.where(CARS["am"], "manual", "other")
     table = evaluate(PLAIN, X, y, positive="manual", method=FOUR, inspect="coefficients").coefficients
     assert table["value"][1] == pytest.approx(-4.02397, rel=1e-5)  # R: glm(am ~ wt, binomial)
 
@@ -170,7 +170,7 @@ def test_permutations_keep_what_a_group_has_in_common():
 
 
 def test_a_run_that_asks_for_none_has_none():
-    result = evaluate("ridge", MTCARS[["wt"]], MTCARS["mpg"])
+    result = evaluate("ridge", CARS[["wt"]], CARS["mpg"])
     names = ("subgroups", "importance", "coefficients", "learning_curve", "chance")
     assert all(getattr(result, name).empty for name in names) and result.model is None
 
@@ -187,4 +187,4 @@ def test_a_run_that_asks_for_none_has_none():
 )
 def test_what_cannot_be_inspected_is_refused(model, options, message):
     with pytest.raises(InputError, match=message):
-        evaluate(model, MTCARS[["wt"]], MTCARS["mpg"], **options)
+        evaluate(model, CARS[["wt"]], CARS["mpg"], **options)

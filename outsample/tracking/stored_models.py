@@ -1,0 +1,86 @@
+"""Loading a model that MLflow keeps, to be scored as it is."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import mlflow.pyfunc
+from mlflow.artifacts import download_artifacts
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+from mlflow.types import DataType
+
+from outsample.core.errors import InputError, one_line
+from outsample.data.seen_rows import SeenRows
+from outsample.models.frozen import Loaded
+from outsample.tracking.calls import store_errors
+from outsample.tracking.layout import FEATURES_KEY, SEEN_ROWS_FILE
+from outsample.tracking.store import Store
+
+_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "NOT_FOUND", "INVALID_PARAMETER_VALUE")
+
+
+def version_under(store: Store, name: str, alias: str) -> ModelVersion | None:
+    with store_errors(store.registry):
+        try:
+            return store.client.get_model_version_by_alias(name, alias)
+        except MlflowException as error:
+            if error.error_code not in _ABSENT:
+                raise
+    return None
+
+
+@contextmanager
+def stored_model(store: Callable[[], Store], pinned: Mapping[str, str], uri: str) -> Iterator[Loaded]:
+    """`pinned` says which version some aliases stand for. The model works only inside the block."""
+    uri = pinned.get(uri, uri)
+    if aliased := re.fullmatch(r"models:/(.+)@([\w-]+)", uri):
+        if (found := version_under(store(), *aliased.groups())) is None:
+            raise InputError(f"{store().registry} has no model under {uri}.")
+        uri = f"models:/{aliased[1]}/{found.version}"
+    client = store().client if uri.startswith(("models:/", "runs:/", "mlflow-artifacts:")) else None
+    places = {"tracking_uri": client.tracking_uri, "registry_uri": client._registry_uri} if client else {}
+    with TemporaryDirectory() as folder, _its_code_forgotten(Path(folder)):
+        try:
+            local = download_artifacts(uri, dst_path=folder, **places)
+            model = mlflow.pyfunc.load_model(local, suppress_warnings=True)
+        except Exception as error:
+            raise InputError(f"cannot load {uri}: {one_line(error)}") from None
+        seen = Path(local, SEEN_ROWS_FILE)
+        yield Loaded(_with_probabilities(model), uri, SeenRows.load(seen) if seen.exists() else None, *_columns(model))
+
+
+def _with_probabilities(model: mlflow.pyfunc.PyFuncModel) -> Any:
+    """MLflow's wrapper of a classifier gives only its labels."""
+    with suppress(NotImplementedError):
+        if len(getattr(raw := model.get_raw_model(), "classes_", ())):  # type: ignore[no-untyped-call]
+            return raw
+    return model
+
+
+def _columns(model: mlflow.pyfunc.PyFuncModel) -> tuple[dict[str, Any] | None, frozenset[str]]:
+    """Those that it takes, each with its dtype, and those that it can do without."""
+    if own := (model.metadata.metadata or {}).get(FEATURES_KEY):
+        return dict.fromkeys(own), frozenset()
+    schema = model.metadata.get_input_schema()
+    if schema is None or schema.is_tensor_spec() or not schema.has_input_names():
+        return None, frozenset()
+    types = {each.name: each.type.to_numpy() if isinstance(each.type, DataType) else None for each in schema.inputs}
+    return types, frozenset(schema.optional_input_names())
+
+
+@contextmanager
+def _its_code_forgotten(folder: Path) -> Iterator[None]:
+    """MLflow puts a model's code first on the path, where a worker would find it in place of ours."""
+    path = list(sys.path)
+    try:
+        yield
+    finally:
+        sys.path[:] = path
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
+                del sys.modules[name]
