@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from outsample.config.schema import Config
 
 DATA_FLAGS = ("target", "group", "time", "drop", "missing")
-_SETTING_FLAGS = ("models", "methods", "metrics", "seed")
+_SETTING_FLAGS = ("models", "methods", "metrics", "by", "seed")
 
 
 def add_source_arguments(parser: ArgumentParser) -> None:
@@ -28,6 +28,7 @@ def add_source_arguments(parser: ArgumentParser) -> None:
         ("--method", "methods", "KIND", "a method, such as kfold, loo or bootstrap"),
         ("--metric", "metrics", "NAME", "a metric; the first ranks the models"),
         ("--drop", "drop", "COL", "a column to leave out"),
+        ("--by", "by", "COL", "also give each metric within the subgroups of this column"),
         ("--missing", "missing", "TEXT", "a further spelling of a missing cell"),
     ]:
         flags.add_argument(

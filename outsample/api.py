@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -14,12 +13,12 @@ from outsample.config.schema import Settings
 from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays, subgroup_columns, without_features
-from outsample.models.frozen import Loaded, Loader
-from outsample.results.inspecting import inspect_models, with_model
 from outsample.estimates.repeats import fit_methods
 from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan, make_plan
+from outsample.models.frozen import Loaded, Loader
 from outsample.models.kinds import KINDS
+from outsample.results.inspecting import inspect_models, with_model
 from outsample.results.result import Result
 from outsample.results.summary import summarise
 from outsample.system.compute import EVERY_CORE, Compute
@@ -92,12 +91,18 @@ def evaluate(
             "train_scores": train_scores,
         }
     )
-    dataset = dataset_from_arrays(X, y, groups, time, task or _task_of(settings), positive, weights, others)
+    dataset = dataset_from_arrays(
+        X, y, groups, time, task or _task_of(settings), positive, weights, others
+    )
     dataset = without_features(dataset, settings.predicted_columns)
-    return run_plan(make_plan(dataset, settings, model_loader(None, None)), Compute(n_jobs), refit=refit)
+    return run_plan(
+        make_plan(dataset, settings, model_loader(None, None)), Compute(n_jobs), refit=refit
+    )
 
 
-def model_loader(store: str | Path | None, uri: str | None, pinned: Mapping[str, str] | None = None) -> Loader:
+def model_loader(
+    store: str | Path | None, uri: str | None, pinned: Mapping[str, str] | None = None
+) -> Loader:
     """For the frozen models that MLflow keeps. MLflow is imported only if there is one."""
 
     def load(model: str) -> AbstractContextManager[Loaded]:

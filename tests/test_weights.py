@@ -18,7 +18,12 @@ from tests.evaluations import estimate, messages, mixed_table, pairs_of, per_spl
 FOUR = {"kind": "kfold", "folds": 4, "repeats": 2}
 WITH_OPTIONS = {
     0: [{"pinball": 0.8}],
-    2: [{"cost": {"fn": 3, "fp": 1}}, {"precision_at": 0.3}, {"lift_at": 0.3}, {"net_benefit": 0.3}],
+    2: [
+        {"cost": {"fn": 3, "fp": 1}},
+        {"precision_at": 0.3},
+        {"lift_at": 0.3},
+        {"net_benefit": 0.3},
+    ],
     3: [],
 }
 
@@ -77,7 +82,9 @@ def test_an_estimator_is_fitted_and_scored_as_scikit_learn_does_with_weights(est
     expected = []
     for train, test in pairs_of(X, y, FOUR):
         fitted = estimator.fit(X.iloc[train], y[train], sample_weight=w[train])
-        expected.append(mean_absolute_error(y[test], fitted.predict(X.iloc[test]), sample_weight=w[test]))
+        expected.append(
+            mean_absolute_error(y[test], fitted.predict(X.iloc[test]), sample_weight=w[test])
+        )
     assert per_split(result, "mae") == pytest.approx(expected)
     assert -per_split(result, asked[1]) == pytest.approx(expected)
     assert not messages(result, "weights_ignored")
@@ -128,7 +135,14 @@ def test_a_model_that_takes_no_weights_is_named_and_still_scored_with_them():
 def test_equal_weights_change_no_figure_interval_or_test(method):
     X, y = mixed_table(0, 100)
     plain, weighted = (
-        evaluate(["baseline", "naive_bayes"], X, y, weights=w, method=method, metrics=["brier", "auc", "f1"])
+        evaluate(
+            ["baseline", "naive_bayes"],
+            X,
+            y,
+            weights=w,
+            method=method,
+            metrics=["brier", "auc", "f1"],
+        )
         for w in (None, np.full(100, 7.0))
     )
     pd.testing.assert_frame_equal(plain.estimates, weighted.estimates, atol=1e-6)
@@ -141,7 +155,9 @@ def test_intervals_with_very_unequal_weights_cover():
         w, y = rng.lognormal(0, 1, 200), rng.integers(2, size=200)
         called = pd.DataFrame({"x": 0 * y, "called": np.where(rng.random(200) < 0.8, y, 1 - y)})
         method = {"kind": "kfold", "folds": 2, "repeats": 1}
-        result = evaluate({"column": "called"}, called, y, weights=w, method=method, metrics="accuracy")
+        result = evaluate(
+            {"column": "called"}, called, y, weights=w, method=method, metrics="accuracy"
+        )
         row = estimate(result, "accuracy")
         covered.append(row["low"] <= 0.8 <= row["high"])
     assert 0.9 <= np.mean(covered) < 1
@@ -149,7 +165,12 @@ def test_intervals_with_very_unequal_weights_cover():
 
 @pytest.mark.parametrize(
     ("bad", "message"),
-    [(-1, "is -1 in row 3"), (np.nan, "missing.* row 3"), (np.inf, "is inf in row 3"), ("x", "row 3")],
+    [
+        (-1, "is -1 in row 3"),
+        (np.nan, "missing.* row 3"),
+        (np.inf, "is inf in row 3"),
+        ("x", "row 3"),
+    ],
 )
 def test_a_bad_weight_names_its_row(bad, message):
     X, y = mixed_table(0, 20)

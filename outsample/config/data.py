@@ -25,6 +25,7 @@ class DataConfig(Section):
     positive: Any = None
     group: str | Literal[False] | None = None  # false: not even by an id that recurs
     time: str | None = None
+    weight: str | None = None
     duplicates: Literal["auto", "together", "apart"] = "auto"
     test: float | str | None = None
     sheet: str | None = None

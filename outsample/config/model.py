@@ -1,33 +1,21 @@
 """The keys that define one model."""
 
-import re
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
-    FiniteFloat,
     PlainSerializer,
     PlainValidator,
-    SerializeAsAny,
     field_validator,
     model_validator,
 )
 
-from outsample.config.data import DataConfig
 from outsample.config.describing import plain
-from outsample.config.fields import Described, Several, VariableName, listed
-from outsample.config.naming import named_methods, named_models
+from outsample.config.fields import Described, Several, listed
 from outsample.config.ranges import Range, checked_range, is_range
-from outsample.config.schedule import ScheduleConfig
 from outsample.core.limits import MAX_CANDIDATES
 from outsample.core.section import Section
-from outsample.splits.methods import Method, parse_method
-
-
 from outsample.splits.rolling import Extent
 
 
@@ -60,7 +48,9 @@ class ModelConfig(Section):
     ] = {}
     trials: int | None = Field(None, ge=1, le=MAX_CANDIDATES)
     search: Literal["nested", "race"] = "nested"
-    threshold: Annotated[float | Literal["tune"] | None, PlainValidator(_threshold), PlainSerializer(plain)] = None
+    threshold: Annotated[
+        float | Literal["tune"] | None, PlainValidator(_threshold), PlainSerializer(plain)
+    ] = None
     preprocess: bool | None = None
     features: Several[str] = []
     drop: Several[str] = []
@@ -107,5 +97,3 @@ class ModelConfig(Section):
                     "Add trials: 30, or list the values."
                 )
         return self
-
-

@@ -30,7 +30,9 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 def _is_a_definition(given: Mapping[Any, Any]) -> bool:
     only = next(iter(given), None) if len(given) == 1 else None
-    return "kind" in given or (only in ("frozen", "column") and not isinstance(given[only], Mapping))
+    return "kind" in given or (
+        only in ("frozen", "column") and not isinstance(given[only], Mapping)
+    )
 
 
 def _named(definitions: Sequence[Any]) -> dict[str, Any]:
@@ -42,7 +44,11 @@ def _name(definition: Any) -> str:
         keys = dict(definition)
         if keys.get("frozen") is not None:
             return "frozen"
-        return _name(keys["kind"]) if keys.get("kind") is not None else str(keys.get("column") or "unnamed")
+        return (
+            _name(keys["kind"])
+            if keys.get("kind") is not None
+            else str(keys.get("column") or "unnamed")
+        )
     if isinstance(definition, str):
         return definition.replace(":", ".").rpartition(".")[2]
     if hasattr(definition, "fit") or hasattr(definition, "split"):

@@ -9,25 +9,20 @@ from pydantic import (
     BeforeValidator,
     Field,
     FiniteFloat,
-    PlainSerializer,
-    PlainValidator,
     SerializeAsAny,
     field_validator,
     model_validator,
 )
 
 from outsample.config.data import DataConfig
-from outsample.config.describing import plain
-from outsample.config.fields import Described, Several, VariableName, listed
+from outsample.config.fields import Described, Several, VariableName
 from outsample.config.model import ModelConfig
 from outsample.config.naming import named_methods, named_models
-from outsample.config.ranges import Range, checked_range, is_range
 from outsample.config.schedule import ScheduleConfig
-from outsample.core.limits import MAX_CANDIDATES
 from outsample.core.section import Section
 from outsample.splits.methods import Method, parse_method
 
-
+IN_TIME = ("period", "horizon")  # what `by` takes besides columns
 Inspection = Literal["importance", "coefficients", "learning_curve", "chance"]
 
 

@@ -67,7 +67,10 @@ def without_missing(cells: Cells, spellings: Sequence[str] = ()) -> Cells:
         return cells
     texts = trimmed(cells)
     missing = pa.array([*MISSING, *(each.strip().lower() for each in spellings)], TEXT)
-    return pc.if_else(pc.is_in(pc.utf8_lower(texts), missing), pa.scalar(None, TEXT), texts)
+    gaps = pc.is_in(pc.utf8_lower(texts), missing)
+    if not pc.any(gaps).as_py() and texts.equals(cells):
+        return cells  # no second copy of a long table is kept
+    return pc.if_else(gaps, pa.scalar(None, TEXT), texts)
 
 
 def as_mask(flags: Cells) -> Bools:

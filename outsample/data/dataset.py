@@ -1,22 +1,26 @@
 """The Dataset: a table after it has been read, checked and given roles."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from outsample.core.arrays import Array, Features, Ints
+from outsample.core.arrays import Array, Features, Floats, Ints
 from outsample.core.finding import Finding
+from outsample.data.names import Names
 from outsample.data.origin import Origin
 from outsample.splits.layout import Layout
 from outsample.splits.source import Source
 
+if TYPE_CHECKING:
+    from outsample.data.cleaning import Cleaning
+
 Task = Literal["classification", "regression"]
 ColumnKind = Literal["number", "category", "date", "text", "empty"]
-Role = Literal["feature", "target", "group", "time", "folds", "left out"]
+Role = Literal["feature", "target", "group", "time", "folds", "weight", "predictions", "left out"]
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,19 @@ class Dataset:
     group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
     group_labels: Array | None = None  # each row's value in the column `group`
     time: Array | None = None  # datetime64 or numbers, none missing
+    time_column: str | None = None
+    phases: int = 1  # for a seasonal baseline: how many of the codes in `groups` each group has
+    weights: Floats | None = None
+    weight_column: str | None = None
+    others: pd.DataFrame | None = None  # columns that are no features, where a run needs them
     folds: Mapping[str, Array] = field(default_factory=dict)  # columns named by `predefined`
     test_rows: int = 0  # the last this many rows came from the file `data.test`
     table_rows: int = 0  # data rows in the first file, with or without a target; 0 if unknown
     source: str = "data"  # the file's name, `sklearn:iris` or `query`; never a URL
     columns: tuple[ColumnUse, ...] = ()
-    written: Mapping[str, str] = field(default_factory=dict)  # names that had stray spaces
     findings: tuple[Finding, ...] = ()
     # From raw rows to the columns of `X`; None where `X` was given as it is.
-    cleaning: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    cleaning: "Cleaning | None" = None
     origin: Origin | None = None  # if `X` was given as a polars or Arrow frame
 
     def __len__(self) -> int:
@@ -73,6 +81,24 @@ class Dataset:
         if isinstance(self.X, pd.DataFrame):
             return [str(name) for name in self.X.columns]
         return [f"x{i}" for i in range(self.X.shape[1] if self.X.ndim > 1 else 1)]
+
+    def has_column(self, name: str) -> bool:
+        return Names(self._column_names).has(name)
+
+    def column(self, name: str, setting: str) -> pd.Series:
+        """A feature or one of `others`, by the name that `setting` gives. Never the target."""
+        name = Names(self._column_names).find(name, setting)
+        if self.others is not None and name in self.others:
+            return self.others[name].reset_index(drop=True)
+        if self.X.ndim == 1:
+            return pd.Series(self.X, name=name)
+        values = take_columns(self.X, [self.features.index(name)])
+        frame = pd.DataFrame(values.toarray() if hasattr(values, "toarray") else values)
+        return frame.iloc[:, 0].infer_objects().reset_index(drop=True).rename(name)
+
+    @property
+    def _column_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.features, *([] if self.others is None else self.others)]))
 
     @cached_property
     def layout(self) -> Layout:
@@ -97,6 +123,8 @@ class Dataset:
             groups=None if self.groups is None else self.groups[positions],
             group_labels=None if self.group_labels is None else self.group_labels[positions],
             time=None if self.time is None else self.time[positions],
+            weights=None if self.weights is None else self.weights[positions],
+            others=None if self.others is None else self.others.take(positions),
             folds={name: values[positions] for name, values in self.folds.items()},
             test_rows=0,
         )
@@ -104,3 +132,7 @@ class Dataset:
 
 def take_rows(X: Features, positions: Ints) -> Features:
     return X.take(positions) if isinstance(X, pd.DataFrame) else X[positions]
+
+
+def take_columns(X: Features, positions: Sequence[int]) -> Features:
+    return X.iloc[:, list(positions)] if isinstance(X, pd.DataFrame) else X[:, list(positions)]

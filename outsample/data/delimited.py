@@ -4,17 +4,24 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from outsample.config.data import DataConfig
 from outsample.core.decoding import read_text
 from outsample.core.errors import InputError
 from outsample.core.limits import MAX_TABLE_BYTES
 from outsample.data.aligned import aligned_rows
+from outsample.data.cells import TEXT, Cells, as_mask
 from outsample.data.grid import TOP_ROWS, RaggedError, Row, grid_table
 from outsample.data.separator import NO_TABLE, find_separator
-from outsample.data.table import RawTable, as_written, check_size
+from outsample.data.table import RawTable, check_size
 
 _LINE = re.compile(r".*\n|.+")
 
@@ -34,12 +41,33 @@ def _separated(text: str, separator: str, data: DataConfig) -> RawTable:
     check_size(lines, text.count(separator) // lines + 1)
     # The csv module allows spaces before a quoted cell, but not after it.
     text = re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', text)
-    table = grid_table(_rows(text, separator), data)
-    if data.columns or not data.has_header:
-        return table
-    # Other readers keep the spaces in front of a name.
-    header = next(csv.reader(_lines(text, table.header_line), delimiter=separator))
-    return replace(table, written=as_written(header))
+    return grid_table(_rows(text, separator), data, partial(_in_bulk, text, separator))
+
+
+def _in_bulk(text: str, separator: str, first_line: int, width: int) -> list[Cells] | None:
+    """Arrow reads ten times as fast as the csv module, which is left every irregular file."""
+    edge = re.escape(separator) + r'\n"'
+    if text.count('"') % 2 or re.search(rf'"(?<=[^{edge}]")(?=[^{edge}])|"(?<= ")', text):
+        return None
+    names = [str(i) for i in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(skip_rows=first_line - 1, column_names=names),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
+        )
+    except pa.ArrowInvalid:
+        return None
+    end = re.compile(r"\n*\Z").search(text, max(len(text) - 1000, 0))
+    if len(table) != text.count("\n", 0, end.start() if end else None) + 2 - first_line:
+        return None
+    columns, empty = table.columns, np.arange(len(table))
+    del table
+    for i in range(width):  # one at a time, so that the table is never held twice
+        columns[i] = columns[i].combine_chunks()
+        empty = empty[as_mask(pc.equal(pc.utf8_trim_whitespace(columns[i].take(empty)), ""))]
+    return None if len(empty) else columns
 
 
 def _spaced(text: str, data: DataConfig) -> RawTable:

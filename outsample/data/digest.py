@@ -22,7 +22,8 @@ def digest(dataset: Dataset) -> str:
         parts = [X]
     names = (X.shape, dataset.features, dataset.classes, dataset.positive, dataset.test_rows)
     found = hashlib.sha256(repr(names).encode())
-    for part in (*parts, dataset.y, dataset.rows, dataset.groups, dataset.time):
+    weights = [] if dataset.weights is None else [dataset.weights]
+    for part in (*parts, *weights, dataset.y, dataset.rows, dataset.groups, dataset.time):
         if part is None:
             found.update(b"none")
         elif part.dtype == object:

@@ -1,5 +1,7 @@
 """A Dataset from what `outsample.evaluate` is given. Every row and column is used."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -9,16 +11,28 @@ from scipy import sparse
 
 from outsample.core.arrays import Features
 from outsample.core.errors import InputError
-from outsample.data.dataset import Dataset, Task
+from outsample.data.dataset import Dataset, Task, take_columns
 from outsample.data.dates import as_time
 from outsample.data.origin import Origin
 from outsample.data.target import encode_target
+from outsample.data.weights import checked_weights
+
+_MOST_NAMES = 20  # a longer list is a value for each row
 
 
 def dataset_from_arrays(
-    X: Any, y: Any, groups: Any, time: Any, task: Task | None, positive: Any
+    X: Any,
+    y: Any,
+    groups: Any,
+    time: Any,
+    task: Task | None,
+    positive: Any,
+    weights: Any = None,
+    others: Mapping[str, Any] | None = None,
 ) -> Dataset:
-    _check_order({"X": X, "y": y, "groups": groups, "time": time})
+    _check_order(
+        {"X": X, "y": y, "groups": groups, "time": time, "weights": weights, **(others or {})}
+    )
     origin = Origin.of(X)
     X = _features(X)
     target = _column("y", y, X)
@@ -26,6 +40,13 @@ def dataset_from_arrays(
         target = target.astype(float)
     encoded = encode_target(target, task=task, positive=positive)
     group = None if groups is None else _column("groups", groups, X)
+    kept = {name: _column(name, each, X, gaps=True).array for name, each in (others or {}).items()}
+    if group is not None and str(group.name) not in getattr(X, "columns", ()):
+        kept.setdefault(str(group.name), group.array)
+    if weights is not None:
+        weights = checked_weights(
+            _column("weights", weights, X, gaps=True), "weights", "row {}".format
+        )
     return Dataset(
         X=X,
         y=encoded.y,
@@ -37,9 +58,38 @@ def dataset_from_arrays(
         group=None if group is None else str(group.name),
         group_labels=None if group is None else group.to_numpy(),
         time=None if time is None else as_time(_column("time", time, X)),
+        weights=weights,
+        weight_column=None if weights is None else "weights",
+        others=pd.DataFrame(kept, copy=False) if kept else None,
         findings=tuple(encoded.findings),
         origin=origin,
     )
+
+
+def subgroup_columns(by: Any) -> tuple[list[Any], dict[str, Any]]:
+    """The names that `by` gives, and the values of those that it brings along."""
+    names, values = list[str](), dict[str, Any]()
+    holds_names = isinstance(by, list | tuple) and len(by) <= _MOST_NAMES
+    for each in by if holds_names else [] if by is None else [by]:
+        if isinstance(each := _as_pandas(each), str):
+            names.append(each)
+            continue
+        if not isinstance(each, Mapping | pd.DataFrame):
+            each = {getattr(each, "name", None) or f"by_{len(names) + 1}": each}
+        names += map(str, each)
+        values |= {str(name): each[name] for name in each}
+    return names, values
+
+
+def without_features(dataset: Dataset, columns: Mapping[str, str]) -> Dataset:
+    """The columns that hold predictions, by their models' names, are no features of the others."""
+    moved = [dataset.column(column, f"models.{name}.column") for name, column in columns.items()]
+    if not moved:
+        return dataset
+    others = {str(each.name): each for each in moved}
+    kept = [i for i, name in enumerate(dataset.features) if name not in others]
+    frame = pd.DataFrame(others) if dataset.others is None else dataset.others.assign(**others)
+    return replace(dataset, X=take_columns(dataset.X, kept), others=frame, origin=None)
 
 
 def _check_order(arguments: dict[str, Any]) -> None:
@@ -83,7 +133,7 @@ def _features(X: Any) -> Features:
     return np.array(X, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _column(name: str, values: Any, X: Features) -> pd.Series:
+def _column(name: str, values: Any, X: Features, gaps: bool = False) -> pd.Series:
     values = _as_pandas(values)
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
@@ -94,7 +144,7 @@ def _column(name: str, values: Any, X: Features) -> pd.Series:
     column = pd.Series(values)
     if len(column) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]} rows but {name} has {len(column)}. Make them match.")
-    if column.hasnans:
+    if not gaps and column.hasnans:
         raise InputError(
             f"{name} is missing in {column.isna().sum()} of {len(column)} rows, first in row "
             f"{column.isna().argmax()}. Leave those rows out."

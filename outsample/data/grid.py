@@ -1,6 +1,6 @@
 """From rows of text, in a file or a sheet, to columns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import TypeAlias
@@ -10,14 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.config.data import DataConfig
+from outsample.core.arrays import Ints
 from outsample.core.errors import InputError
 from outsample.core.finding import Finding
-from outsample.data.cells import TEXT, as_mask, matches, trimmed
+from outsample.data.cells import TEXT, Cells, as_mask, matches, trimmed
 from outsample.data.header import extent, names_and_start
-from outsample.data.table import RawTable, as_written, check_size, column_names
+from outsample.data.table import RawTable, check_size, column_names
 
 # A row's line in its file, from 1, and its cells.
 Row: TypeAlias = tuple[int, list[str]]
+
+# From a line and a width to the columns from that line on, if each line is one full row.
+InBulk: TypeAlias = Callable[[int, int], list[Cells] | None]
 
 TOP_ROWS = 200  # how far down the header is looked for
 _CELLS_AT_ONCE = 200_000
@@ -32,7 +36,7 @@ def filled_rows(rows: Iterable[Row], first_line: int | None) -> Iterator[Row]:
     return (row for row in rows if row[0] >= (first_line or 0) and "".join(row[1]).strip())
 
 
-def grid_table(rows: Iterable[Row], data: DataConfig) -> RawTable:
+def grid_table(rows: Iterable[Row], data: DataConfig, in_bulk: InBulk | None = None) -> RawTable:
     """Titles above the header, empty rows, and a last row of totals are skipped."""
     filled = filled_rows(rows, data.header_row)
     top = list(islice(filled, TOP_ROWS))
@@ -47,14 +51,16 @@ def grid_table(rows: Iterable[Row], data: DataConfig) -> RawTable:
     header_line = top[max(start - 1, 0)][0]
     # Widths come before names, since a header that was cut wrongly may seem to repeat one.
     first = list(_of_one_width(top[start:], header, header_line))
-    body = chain(first, _of_one_width(filled, header, header_line))
-    return replace(_without_total(named_table(header, body)), header_line=header_line)
+    if in_bulk and first and len(top) == TOP_ROWS and (cells := in_bulk(first[0][0], len(header))):
+        table = _of_columns(header, cells, first[0][0] + np.arange(len(cells[0])))
+    else:
+        table = named_table(header, chain(first, _of_one_width(filled, header, header_line)))
+    return replace(_without_total(table), header_line=header_line)
 
 
 def named_table(header: Sequence[str], rows: Iterator[Row]) -> RawTable:
-    """The rows are as wide as the header. Columns with neither name nor value are skipped."""
-    check_size(1, len(header))
-    names, width = column_names(header), len(header)
+    """The rows are as wide as the header."""
+    check_size(1, width := len(header))
     lines: list[int] = []
     parts = []
     while batch := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
@@ -62,11 +68,19 @@ def named_table(header: Sequence[str], rows: Iterator[Row]) -> RawTable:
         check_size(len(lines), width)
         parts.append(pa.array([cells for _, cells in batch], pa.list_(TEXT)).flatten())
     cells = pa.chunked_array(parts, TEXT).combine_chunks()
-    columns = {name: cells.take(np.arange(i, len(cells), width)) for i, name in enumerate(names)}
+    columns = [cells.take(np.arange(i, len(cells), width)) for i in range(width)]
+    return _of_columns(header, columns, np.array(lines, dtype=np.intp))
+
+
+def _of_columns(header: Sequence[str], cells: Sequence[Cells], lines: Ints) -> RawTable:
+    """Columns with neither name nor value are skipped."""
+    check_size(len(lines), len(header))
+    names = column_names(header)
+    columns = dict(zip(names, cells, strict=True))
     for name, given in zip(names, header, strict=True):
         if not given.strip() and not as_mask(pc.not_equal(trimmed(columns[name]), "")).any():
             del columns[name]
-    return RawTable(columns, np.array(lines, dtype=np.intp), written=as_written(header))
+    return RawTable(columns, lines)
 
 
 def _without_total(table: RawTable) -> RawTable:

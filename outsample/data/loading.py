@@ -1,14 +1,16 @@
 """From a config to a Dataset."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from outsample.config.data import DataConfig
-from outsample.config.schema import Config
-from outsample.core.arrays import Array, Ints
+from outsample.config.schema import IN_TIME, Config
+from outsample.core.arrays import Array, Floats, Ints
 from outsample.core.errors import InputError, errors_about
 from outsample.data.cells import CellError, without_missing
 from outsample.data.checks.table import table_findings
@@ -19,10 +21,12 @@ from outsample.data.dataset import Dataset
 from outsample.data.dates import times
 from outsample.data.grouping import group_rows
 from outsample.data.identifiers import ROW_LABELS, why_unusable
+from outsample.data.names import Names
 from outsample.data.roles import Roles, choose_features, column_uses, columns_left_out, find_roles
 from outsample.data.sources import read_file, read_table, source_name
 from outsample.data.table import RawTable, with_test_rows
 from outsample.data.target import encode_target
+from outsample.data.weights import checked_weights
 
 
 def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
@@ -40,7 +44,10 @@ def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
                 {*roles.special, *roles.candidates},
             )
     with errors_about(source):
-        return replace(_dataset(table, roles, config), source=source)
+        dataset = replace(_dataset(table, roles, config), source=source)
+    del table
+    pa.default_memory_pool().release_unused()
+    return dataset
 
 
 def _dataset(table: RawTable, roles: Roles, config: Config) -> Dataset:
@@ -48,7 +55,7 @@ def _dataset(table: RawTable, roles: Roles, config: Config) -> Dataset:
     if roles.group not in (None, roles.time):
         # As floats, long ids would lose their last digits.
         table = replace(table, categorical=table.categorical | {str(roles.group)})
-    strict = {roles.target, *roles.candidates}
+    strict = {roles.target, *roles.candidates, *roles.predictions, *filter(None, [roles.weight])}
     columns = read_columns(table, data, roles.categorical, strict)
     # Before any row is left out, which would break a counter's run.
     unusable = {name: why for name, each in columns.items() if (why := why_unusable(each))}
@@ -83,17 +90,52 @@ def _dataset(table: RawTable, roles: Roles, config: Config) -> Dataset:
         group_inferred=grouping.inferred is not None,
         group_labels=None if grouping.column is None else grouping.column.values,
         time=None if roles.time is None else _time(table, roles.time, rows, data),
+        time_column=roles.time,
+        weights=_weights(table, columns, roles.weight, rows),
+        weight_column=roles.weight,
+        others=_others(columns, roles, features, config),
         folds={given: np.asarray(columns[name].values) for given, name in roles.folds.items()},
         test_rows=test_rows,
         table_rows=len(table) - table.test_rows,
         columns=column_uses(columns, roles, features, left_out),
-        written=table.written,
         cleaning=Cleaning({name: columns[name].type for name in features}, tuple(data.missing)),
     )
     findings = table_findings(
         dataset, columns, roles, left_out, copies, grouping, len(table) - len(rows)
     )
     return replace(dataset, findings=(*findings, *table.findings, *target.findings))
+
+
+def _weights(
+    table: RawTable, columns: Mapping[str, Column], name: str | None, rows: Ints
+) -> Floats | None:
+    if name is None:
+        return None
+    return checked_weights(
+        columns[name].values, f'data.weight: "{name}"', lambda row: table.locate(rows[row])
+    )
+
+
+def _others(
+    columns: Mapping[str, Column], roles: Roles, features: list[str], config: Config
+) -> pd.DataFrame:
+    """A frozen model may read any column, and a registered one knows rows by time and group."""
+    names, wanted = Names(columns), {*roles.predictions}
+    if config.tracking.promote or any(each.frozen is not None for each in config.models.values()):
+        wanted |= {*columns}
+    if config.tracking.register_as:
+        wanted |= set(filter(None, (roles.time, roles.group)))
+    in_time = IN_TIME if roles.time else ()
+    wanted |= {
+        names.find(name, "by") for name in config.by if name not in in_time or names.has(name)
+    }
+    wanted -= {roles.target, *features}
+    kept = [name for name in columns if name in wanted]
+    return pd.DataFrame(
+        {name: columns[name].values for name in kept},
+        pd.RangeIndex(len(columns[roles.target].codes)),
+        copy=False,
+    )
 
 
 def _outcome(column: Column) -> pd.Series:

@@ -22,6 +22,9 @@ class Names:
         for name in self._names:
             self._by_key[name_key(name)].append(name)
 
+    def has(self, name: str) -> bool:
+        return bool(self._by_key[name_key(name)])
+
     def find(self, name: str, setting: str) -> str:
         matches = self._by_key[name_key(name)]
         if name in matches:

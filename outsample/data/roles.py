@@ -24,6 +24,8 @@ class Roles:
     candidates: tuple[str, ...]  # the features, or else every column that has no other role
     drop: frozenset[str]
     categorical: frozenset[str]
+    weight: str | None = None
+    predictions: tuple[str, ...] = ()  # the columns that are models of their own
 
     @property
     def panel(self) -> str | None:
@@ -33,7 +35,13 @@ class Roles:
     @property
     def special(self) -> dict[str, Role]:
         roles: dict[str | None, Role] = dict.fromkeys(self.folds.values(), "folds")
-        roles |= {self.group: "group", self.time: "time", self.target: "target"}
+        roles |= dict.fromkeys(self.predictions, "predictions")
+        roles |= {
+            self.weight: "weight",
+            self.group: "group",
+            self.time: "time",
+            self.target: "target",
+        }
         return {name: role for name, role in roles.items() if name is not None}
 
     def grouped_by(self, group: str, stays_feature: bool) -> "Roles":
@@ -48,6 +56,11 @@ def find_roles(table: RawTable, config: Config) -> Roles:
     target = names.find(data.target, "data.target")
     group = names.find(data.group, "data.group") if isinstance(data.group, str) else None
     time = None if data.time is None else names.find(data.time, "data.time")
+    weight = None if data.weight is None else names.find(data.weight, "data.weight")
+    predictions = tuple(
+        names.find(column, f"models.{name}.column")
+        for name, column in config.predicted_columns.items()
+    )
     folds = {
         column: names.find(column, f"methods.{name}.column")
         for name, method in config.methods.items()
@@ -60,17 +73,24 @@ def find_roles(table: RawTable, config: Config) -> Roles:
         ("drop", drop),
         ("group", [group]),
         ("time", [time]),
+        ("weight", [weight]),
     ):
         if target in given:
             raise InputError(f'data.{setting}: "{target}" is the target. Remove it from there.')
+    if target in (*predictions, *(names.find(name, "by") for name in config.by if names.has(name))):
+        raise InputError(
+            f'"{target}" is the target, so neither `by` nor a model\'s column can name it.'
+        )
     if both := drop.intersection(named):
         raise InputError(f"data.drop: {quoted(sorted(both))} is in data.features too. Keep one.")
-    taken = {target, time, *folds.values(), *drop}
+    taken = {target, time, weight, *predictions, *folds.values(), *drop}
     if time is None:
         taken.add(group)  # a model is never tested on a group that it has seen
     candidates = tuple(named or (name for name in table.columns if name not in taken))
     categorical = frozenset(names.find(name, "data.categorical") for name in data.categorical)
-    return Roles(target, group, time, folds, tuple(named), candidates, drop, categorical)
+    return Roles(
+        target, group, time, folds, tuple(named), candidates, drop, categorical, weight, predictions
+    )
 
 
 def columns_left_out(roles: Roles, unusable: Mapping[str, Unusable]) -> dict[str, Unusable]:
@@ -113,7 +133,7 @@ def column_uses(
             reason = str(unusable[name])
         elif role == "left out":
             reason = "it is in data.drop" if name in roles.drop else "it is not in data.features"
-        elif role in ("group", "time", "folds"):
+        elif role in ("group", "time", "folds", "weight", "predictions"):
             reason = "also a feature" if name in used else "no feature"
         else:
             reason = ""

@@ -58,7 +58,9 @@ class SeenRows:
     @classmethod
     def load(cls, file: Path) -> Self:
         with np.load(file) as arrays:
-            return cls(arrays["columns"].tolist(), arrays["inputs"], arrays["outcomes"], arrays["counts"])
+            return cls(
+                arrays["columns"].tolist(), arrays["inputs"], arrays["outcomes"], arrays["counts"]
+            )
 
 
 def _hashes(dataset: Dataset, columns: list[str]) -> tuple[Array, Array]:
@@ -88,4 +90,6 @@ def _of_numbers(values: Any) -> Array:
     """Whole numbers count in full. Others are rounded, as another export may write fewer digits."""
     exact = np.nan_to_num(np.asarray(values, dtype=float), nan=np.inf, posinf=np.inf) + 0.0
     with np.errstate(over="ignore"):
-        return np.asarray(hash_array(np.where(exact == np.rint(exact), exact, exact.astype(np.float32))))
+        return np.asarray(
+            hash_array(np.where(exact == np.rint(exact), exact, exact.astype(np.float32)))
+        )

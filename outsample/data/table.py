@@ -1,8 +1,8 @@
 """A table as its source gave it: named columns whose cells are not yet understood."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,6 @@ class RawTable:
     test_rows: int = 0  # the last this many rows came from `data.test`
     findings: tuple[Finding, ...] = ()
     header_line: int = 1
-    written: Mapping[str, str] = field(default_factory=dict)  # names that had stray spaces
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -60,11 +59,6 @@ def column_names(header: Sequence[object]) -> list[str]:
     return names
 
 
-def as_written(header: Sequence[object]) -> dict[str, str]:
-    """The names that `column_names` trims, by what it makes of them."""
-    return {_trimmed(name): name for name in map(str, header) if _trimmed(name) != name}
-
-
 def _trimmed(name: str) -> str:
     return " ".join(name.split())
 
@@ -77,7 +71,6 @@ def frame_table(frame: pd.DataFrame) -> RawTable:
     return RawTable(
         {name: as_cells(values) for name, values in columns.items()},
         categorical=frozenset(name for name, each in columns.items() if each.dtype == "category"),
-        written=as_written(frame.columns),
     )
 
 

@@ -141,15 +141,15 @@ def _positive(classes: tuple[Any, ...], codes: Array, given: Any) -> int | None:
         return None
     if given is not None and given in classes:
         return classes.index(given)
-    keys = [_key(label) for label in classes]
+    keys = [class_key(label) for label in classes]
     if given is None:
         return _usual_positive(keys, codes)
-    if (key := _key(given)) not in keys:
+    if (key := class_key(given)) not in keys:
         raise InputError(f'positive: no class "{given}". {suggest(given, classes)}')
     return keys.index(key)
 
 
-def _key(label: Any) -> str:
+def class_key(label: Any) -> str:
     return label_key(str(label)).removesuffix(".0")
 
 

@@ -22,7 +22,10 @@ def spread_between_groups(metric: Metric, tested: Tested) -> float:
     if np.count_nonzero(large) < 2:
         return np.nan
     segments = truth.segments(kept.take(large[group]), group[large[group]], len(large))
-    values, squares = metric.compute(segments), np.bincount(segments.segment, metric.influence(segments) ** 2, len(large))
+    values, squares = (
+        metric.compute(segments),
+        np.bincount(segments.segment, metric.influence(segments) ** 2, len(large)),
+    )
     if np.count_nonzero(defined := ~np.isnan(values) & (squares > 0)) < 2:
         return np.nan
     values, weights = values[defined], segments.rows[defined] ** 2 / squares[defined]

@@ -1,4 +1,4 @@
-"""`inspect: chance`: a permutation test (Ojala and Garriga 2010), which refits on shuffled targets."""
+"""`inspect: chance`: a permutation test (Ojala and Garriga 2010) on shuffled targets."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -34,7 +34,16 @@ def chance_table(results: Iterable[Accumulator], metric: Metric) -> pd.DataFrame
     rows = []
     for model, (real, *others) in by_model.items():
         if len(shuffled := np.array(others)[~np.isnan(others)]) and not np.isnan(real):
-            as_good = np.count_nonzero(metric.merit(shuffled) >= metric.merit(real) - 1e-12 * abs(real))
-            p, (low, high) = (1 + as_good) / (1 + len(shuffled)), np.quantile(shuffled, [0.025, 0.975])
-            rows.append(Chance(model, metric.name, real, shuffled.mean(), low, high, float(p), len(shuffled)))
+            as_good = np.count_nonzero(
+                metric.merit(shuffled) >= metric.merit(real) - 1e-12 * abs(real)
+            )
+            p, (low, high) = (
+                (1 + as_good) / (1 + len(shuffled)),
+                np.quantile(shuffled, [0.025, 0.975]),
+            )
+            rows.append(
+                Chance(
+                    model, metric.name, real, shuffled.mean(), low, high, float(p), len(shuffled)
+                )
+            )
     return pd.DataFrame(rows, columns=list(Chance._fields))

@@ -13,7 +13,6 @@ from outsample.models.fitted import FittedModel
 from outsample.models.kinds import without_standard_target
 from outsample.models.model import Model
 from outsample.models.preprocess import Scaling
-from outsample.models.traits import traits
 
 INTERCEPT = "(intercept)"
 
@@ -46,7 +45,9 @@ def coefficients(model: Model, fitted: FittedModel, dataset: Dataset) -> Iterato
         prefix = f"{dataset.classes[fitted.seen[k]]}: " if len(values) > 1 else ""
         for name, reference, value, half in zip(names, references, own, halves, strict=True):
             odds = np.exp(min(value, 700)) if binary and name != INTERCEPT else np.nan
-            yield Coefficient(model.name, prefix + name, value, value - half, value + half, odds, reference, note)
+            yield Coefficient(
+                model.name, prefix + name, value, value - half, value + half, odds, reference, note
+            )
 
 
 def _weights(fitted: FittedModel, dataset: Dataset) -> Floats:
@@ -88,14 +89,16 @@ def _in_the_tables_terms(
 
 def _why_no_interval(model: Model, dataset: Dataset, outputs: int) -> str | None:
     estimator = model.estimator
-    if model.candidates or not (model.unpenalised or type(estimator).__name__ == "LinearRegression"):
+    if model.candidates or not (
+        model.unpenalised or type(estimator).__name__ == "LinearRegression"
+    ):
         plain = "params: {C: .inf}" if dataset.classes else "kind: linear"
         return f"No interval: a penalty or a search biases the coefficients. {plain} gives one."
     if dataset.groups is not None or dataset.time is not None:
         return "No interval: rows that share a group or a series are not independent."
     changed = getattr(estimator, "class_weight", None) or getattr(estimator, "positive", False)
     if dataset.weights is not None or changed or outputs > 1 or not estimator.fit_intercept:
-        return "No interval: it needs a plain fit, with an intercept, no weights and at most two classes."
+        return "No interval: it needs an intercept, no weights and at most two classes."
     return None
 
 
@@ -103,12 +106,22 @@ def _half_widths(
     fitted: FittedModel, dataset: Dataset, terms: list[tuple[int, Any]], contrasts: Any
 ) -> tuple[Floats, str | None]:
     """Those of R's `lm`, and Wald's as from `confint.default` on a `glm`."""
-    none, encoded = np.full(contrasts.shape[0], np.nan), fitted.preprocessor.columns_.encode(dataset.X)
+    none, encoded = (
+        np.full(contrasts.shape[0], np.nan),
+        fitted.preprocessor.columns_.encode(dataset.X),
+    )
     if np.isnan(encoded.numbers).any():
         return none, "No interval: gaps were filled with means, which biases the coefficients."
     X = fitted.preprocessor.scaling_.apply(encoded)
     # Without each column's first level, the rest are what the terms are made from.
-    kept = [0, *(j for j, term in enumerate(terms, 1) if term[1] is None or (j > 1 and terms[j - 2][0] == term[0]))]
+    kept = [
+        0,
+        *(
+            j
+            for j, term in enumerate(terms, 1)
+            if term[1] is None or (j > 1 and terms[j - 2][0] == term[0])
+        ),
+    ]
     design, left = np.column_stack([np.ones(len(X)), X])[:, kept], len(X) - len(kept)
     if dataset.classes:
         proba = fitted.estimator.predict_proba(X)[:, 1]

@@ -16,7 +16,6 @@ from outsample.estimates.significance import FEWEST_NEW_ROWS
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import METRICS
-from outsample.metrics.probabilities import log_loss
 from outsample.models.model import Model
 
 # Of the errors. A normal distribution has 3, Laplace's 6, Student's t on 5 degrees of freedom 9.
@@ -184,7 +183,8 @@ def _poor_probabilities(
         dataset = held_out.dataset
         weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
         shares, tested = (
-            np.bincount(dataset.y, each) / each.sum() for each in (weights, weights * held_out.tested)
+            np.bincount(dataset.y, each) / each.sum()
+            for each in (weights, weights * held_out.tested)
         )
         limit = (len(shares) - 1) / len(dataset) - float(xlogy(tested, shares).sum())
     if (loss := _log_loss(held_out)) > POOR_PROBABILITIES * limit:

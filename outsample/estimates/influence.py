@@ -79,7 +79,9 @@ def _by_unit(values: Floats, weights: Floats | None, tested: Tested) -> Influenc
     if cells.of_prediction is None:
         between *= np.sqrt(ratio(cells.units, cells.units - 1)) / total
         return Influence(between, within, None)
-    share = cells.by_unit(cells.sum(tested.pooled.weighted(np.ones(len(values))) if weights is None else weights))
+    share = cells.by_unit(
+        cells.sum(tested.pooled.weighted(np.ones(len(values))) if weights is None else weights)
+    )
     share /= share.sum() or 1
     # A large unit pulls the figure toward itself. For a group, this is the change on leaving it out
     # (MacKinnon and White 1985); for equal periods, it gives the plain t test.
@@ -108,7 +110,9 @@ def _of_mean_over_splits(metric: Metric, tested: Tested, weighted: bool) -> tupl
     own = own * np.nan_to_num(ratio(splits.rows, splits.size))[split]
     deviation = (values - np.nansum(weight * values))[split] * (2 - f)
     weights = (weight * len(split) / np.maximum(splits.rows, 1))[split]
-    return np.where(weights > 0, weights * (metric.influence(splits) + own * deviation), 0), weights * own
+    return np.where(
+        weights > 0, weights * (metric.influence(splits) + own * deviation), 0
+    ), weights * own
 
 
 def standard_error(of: Influence, tested: Tested, stable: bool) -> StandardError:

@@ -50,4 +50,6 @@ def _points(sizes: Sequence[Accumulator], metric: Metric) -> Iterator[Point]:
             difference = influence(metric, rule, tested[-1]) - influence(metric, rule, own)
             half = standard_error(difference, tested[-1], stable=False).half_width
         rows = round(held_out.train_rows.mean())
-        yield Point(held_out.model.name, rows, metric.name, value, low, high, gain, gain - half, gain + half)
+        yield Point(
+            held_out.model.name, rows, metric.name, value, low, high, gain, gain - half, gain + half
+        )

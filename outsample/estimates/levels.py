@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from outsample.config.schema import IN_TIME
 from outsample.core.arrays import Array, Ints
 from outsample.data.dataset import Dataset
 from outsample.estimates.tested import Tested
-from outsample.fitting.plan import IN_TIME
 from outsample.models.preprocess import MISSING
 
 MOST_LEVELS = 20  # the rarest of any more are joined
@@ -41,7 +41,9 @@ def levels_in_time(name: str, tested: Tested) -> Levels:
     time, split = pd.Series(tested.time[tested.predictions.row]), tested.predictions.split
     if name == "horizon":
         steps = time.groupby(split).rank(method="dense")
-        return Levels(name, *(_commonest(steps) if steps.max() <= MOST_LEVELS else _bins(steps, 10)))
+        return Levels(
+            name, *(_commonest(steps) if steps.max() <= MOST_LEVELS else _bins(steps, 10))
+        )
     codes = np.unique(split, return_inverse=True)[1]
     if (count := codes.max() + 1) > MOST_LEVELS:
         codes = codes * MOST_LEVELS // count

@@ -26,7 +26,10 @@ def next_period(metric: Metric, value: float, tested: Tested) -> Bounds:
         if metric.scale == "explained":
             ends = 1 - ends
     if metric.scale == "proportion":  # equal counts in a few periods do not make the next certain
-        ends = np.append(ends, wilson(value, StandardError(0), tested.effective_rows * metric.share_of_rows / count))
+        ends = np.append(
+            ends,
+            wilson(value, StandardError(0), tested.effective_rows * metric.share_of_rows / count),
+        )
     if not np.ptp(ends) > 0:
         raise NoInterval("every period has the same score")
     return float(min(ends.min(), value)), float(max(ends.max(), value))

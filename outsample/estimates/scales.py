@@ -123,7 +123,9 @@ def _area(metric: Metric, value: float, error: StandardError, tested: Tested) ->
 def _correlation(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     rarest = tested.minority
     if metric.name == "mcc":  # one hit moves it by 1 / sqrt(rows of a class * rows called so)
-        called = tested.pooled.confusion.called.min() * tested.effective_rows / tested.pooled.size[0]
+        called = (
+            tested.pooled.confusion.called.min() * tested.effective_rows / tested.pooled.size[0]
+        )
         rarest = np.sqrt(rarest * np.clip(called, 1, max(rarest, 1)))
     rows = max(1, min(tested.effective_rows, 3 * rarest))
     low, high = wilson((value + 1) / 2, replace(error, se=error.se / 2), rows)
@@ -133,11 +135,15 @@ def _correlation(metric: Metric, value: float, error: StandardError, tested: Tes
 def _probability_loss(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     proba, ceiling = tested.pooled.proba, metric.ceiling(tested.truth)
     if _is_all_or_nothing(proba):  # the loss is an error rate times its ceiling
-        low, high = wilson(value / ceiling, replace(error, se=error.se / ceiling), tested.effective_rows)
+        low, high = wilson(
+            value / ceiling, replace(error, se=error.se / ceiling), tested.effective_rows
+        )
         return low * ceiling, high * ceiling
     mistake = ceiling if _rules_classes_out(proba) else min(ceiling, -np.log(0.05))
     low, high = _logarithmic(value, error.half_width)
-    return low, value + float(np.hypot(high - value, UNSEEN_MISTAKES * mistake / tested.effective_rows))
+    return low, value + float(
+        np.hypot(high - value, UNSEEN_MISTAKES * mistake / tested.effective_rows)
+    )
 
 
 def _is_all_or_nothing(proba: Floats | None) -> bool:
@@ -195,7 +201,9 @@ def _real(metric: Metric, value: float, error: StandardError, tested: Tested) ->
 
 def _mean(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     """Of a few fixed amounts. The sample may lack a row or two with the largest."""
-    half = float(np.hypot(error.half_width, UNSEEN_MISTAKES * metric.largest_step / tested.effective_rows))
+    half = float(
+        np.hypot(error.half_width, UNSEEN_MISTAKES * metric.largest_step / tested.effective_rows)
+    )
     return value - half, value + half
 
 

@@ -129,7 +129,9 @@ class Pairing:
     def _holds_for(self, model: str) -> bool:
         key, tested = (model, self.method, self.metric.name), self.run.tested(model, self.method)
         row = self.run.headlines[key]
-        if tested.traits.with_replacement and tested.refitted:  # the bias that withholds an interval would decide
+        if (
+            tested.traits.with_replacement and tested.refitted
+        ):  # the bias that withholds an interval would decide
             return bool(not np.isnan(row.low) or self.run.is_fixed(key))
         return not tested.why_not(self.metric, row.rule)
 

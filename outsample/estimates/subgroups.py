@@ -43,14 +43,16 @@ class Subgroup(NamedTuple):
     p_value: float  # of being this much worse than all rows by chance, among all that were judged
 
 
-def subgroups(
-    plan: Plan, results: Sequence[Accumulator], run: Measurements
-) -> pd.DataFrame:
+def subgroups(plan: Plan, results: Sequence[Accumulator], run: Measurements) -> pd.DataFrame:
     """Under the method that ranks, and on the test set."""
     found: list[Subgroup] = []
     for method in filter(None, (plan.ranking, plan.test)):
         dataset, names = method.dataset, dict.fromkeys(plan.settings.by)
-        columns = {name: levels_of_column(name, dataset) for name in names if not is_about_time(name, dataset)}
+        columns = {
+            name: levels_of_column(name, dataset)
+            for name in names
+            if not is_about_time(name, dataset)
+        }
         for held_out in results:
             if held_out.method is not method or held_out.failed or not held_out.tested.any():
                 continue
@@ -84,7 +86,7 @@ def _rows(
                 own = replace(own, groups=None)  # the figure is then that of this very group
             events = np.nan
             if truth.positive is not None:
-                events = np.count_nonzero(truth.y[np.unique(own.predictions.row)] == truth.positive)
+                events = float(np.sum(truth.y[np.unique(own.predictions.row)] == truth.positive))
             for metric in metrics:
                 low = high = p = np.nan
                 if tested.fixes(metric, is_baseline) and metric.needs == "ranking":
@@ -95,7 +97,9 @@ def _rows(
                     if shows and usable and not _withheld(metric, tested, is_baseline):
                         low, high = _bounds(metric, value, error, own, levels.column == "period")
                         if judges:
-                            p = _p_of_being_worse(metric, own, (value, error), tested, overall[metric.name])
+                            p = _p_of_being_worse(
+                                metric, own, (value, error), tested, overall[metric.name]
+                            )
                 place = model.name, method.name, levels.column, level
                 yield Subgroup(*place, own.rows, events, metric.name, value, low, high, p)
 
@@ -129,7 +133,9 @@ def _has_skill(held_out: Accumulator, tested: Tested, stable: bool) -> bool:
     """A model that has learnt nothing still calls some subgroups positive and others not."""
     name, chance = "r2", 0.0
     if tested.truth.classes:
-        name, chance = ("roc_auc", 0.5) if held_out.model.gives(METRICS["roc_auc"]) else ("kappa", 0)
+        name, chance = (
+            ("roc_auc", 0.5) if held_out.model.gives(METRICS["roc_auc"]) else ("kappa", 0)
+        )
     elif tested.time is not None:
         return True  # r2 says little of a series that wanders
     value, error = _measured(METRICS[name], tested, stable)
@@ -148,7 +154,11 @@ def _p_of_being_worse(
     rare = own.minority < FEWEST_EVENTS_TO_JUDGE and not metric.per_row
     if own.rows < FEWEST_TO_JUDGE or rare or rows == 1 or metric.higher is None:
         return np.nan
-    share = rows if metric.per_row or not own.truth.classes else min(rows, own.minority / tested.minority)
+    share = (
+        rows
+        if metric.per_row or not own.truth.classes
+        else min(rows, own.minority / tested.minority)
+    )
     # In time the periods are the units, and each subgroup has its own few.
     se = max(error.se, whole_error.se / np.sqrt(1 if own.time is not None else share))
     gap = metric.merit(value) - metric.merit(whole)
@@ -161,7 +171,9 @@ def _adjusted(rows: list[Subgroup]) -> list[Subgroup]:
     return [row._replace(p_value=float(np.minimum(row.p_value * judged, 1))) for row in rows]
 
 
-def subgroup_findings(table: pd.DataFrame, run: Measurements, model: str | None) -> Iterator[Finding]:
+def subgroup_findings(
+    table: pd.DataFrame, run: Measurements, model: str | None
+) -> Iterator[Finding]:
     """For the chosen model, under the first method, on the metric that shows it most clearly."""
     own = table[(table["model"] == model) & table["p_value"].notna()]
     own = own[own["method"] == own["method"].iloc[0]] if len(own) else own
@@ -171,9 +183,10 @@ def subgroup_findings(table: pd.DataFrame, run: Measurements, model: str | None)
         whole = run.headlines[row.model, row.method, row.metric].value
         yield Finding(
             "weak_subgroup",
-            f'{row.model} does worse where "{row.column}" is {row.level} ({count(row.rows, "row")}): '
-            f"{row.metric} {_number(row.value)}, against {_number(whole)} on all rows. Chance does "
-            f"not explain that, even among {count(looked_at, 'subgroup')}.",
+            f'{row.model} does worse where "{row.column}" is {row.level} '
+            f"({count(row.rows, 'row')}): {row.metric} {_number(row.value)}, against "
+            f"{_number(whole)} on all rows. Chance does not explain "
+            f"that, even among {count(looked_at, 'subgroup')}.",
             row.column,
         )
 

@@ -74,7 +74,13 @@ def estimate_rows(
 
 def _between_groups(metric: Metric, held_out: Accumulator, tested: Tested) -> float:
     named = held_out.dataset.group is not None and tested.groups is not None
-    if metric.higher is None and named and held_out.tested.any() and metric in held_out.metrics and not held_out.failed:
+    if (
+        metric.higher is None
+        and named
+        and held_out.tested.any()
+        and metric in held_out.metrics
+        and not held_out.failed
+    ):
         return spread_between_groups(metric, tested)
     return np.nan
 

@@ -90,7 +90,12 @@ class Tested:
             return "the test periods overlap"
         if metric.needs == "ranking" and rule == "pooled" and self.refitted:
             return "leave-one-out biases this metric"
-        if metric.needs == "labels" and self.refitted and self.single_rows and self._follows_the_row_left_out:
+        if (
+            metric.needs == "labels"
+            and self.refitted
+            and self.single_rows
+            and self._follows_the_row_left_out
+        ):
             return "the row left out decides which class is the majority"
         return None
 

@@ -84,7 +84,9 @@ def cut_batches(space: Workspace, model: Model, repeats: range, extra: bool) -> 
             bounds = [start, int(starts[repeat])]
         for first, stop in pairwise(bounds):
             fits = (stop - first) * model.fits
-            yield Batch(model.name, method.name, extra, first, stop, fits, method.alone, solved=solved)
+            yield Batch(
+                model.name, method.name, extra, first, stop, fits, method.alone, solved=solved
+            )
 
 
 def _asked(splits: Splits, every_row: bool) -> int:

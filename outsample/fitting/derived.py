@@ -18,7 +18,11 @@ from outsample.splits.splits import Splits
 CURVE_SHARES = (0.1, 0.325, 0.55, 0.775, 1.0)  # of each training set, as in scikit-learn
 PERMUTATIONS = 99
 MOST_SUBSAMPLES = 5
-PASSES: dict[Purpose, int] = {"importance": 1, "learning_curve": len(CURVE_SHARES), "chance": 1 + PERMUTATIONS}
+PASSES: dict[Purpose, int] = {
+    "importance": 1,
+    "learning_curve": len(CURVE_SHARES),
+    "chance": 1 + PERMUTATIONS,
+}
 
 
 def derived_name(purpose: Purpose, number: int = 0) -> str:
@@ -61,7 +65,9 @@ def for_curve(once: MethodPlan, number: int, seed: int) -> MethodPlan:
         for repeat in range(splits.repeats)
     ]
     name = derived_name("learning_curve", number)
-    return replace(once, name=name, splits=Splits.fixed(splits.design, smaller), purpose="learning_curve")
+    return replace(
+        once, name=name, splits=Splits.fixed(splits.design, smaller), purpose="learning_curve"
+    )
 
 
 def for_chance(once: MethodPlan, number: int, seed: int) -> MethodPlan:

@@ -6,9 +6,9 @@ import numpy as np
 
 from outsample.core.finding import Finding
 from outsample.data.names import quoted
+from outsample.fitting.method_plan import MethodPlan
 from outsample.fitting.metric_choice import share_testing_every_class
 from outsample.fitting.model_findings import model_findings
-from outsample.fitting.method_plan import MethodPlan
 from outsample.fitting.plan import Plan
 from outsample.models.preprocess import level_cap
 

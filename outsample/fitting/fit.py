@@ -11,9 +11,6 @@ from typing import Self
 import numpy as np
 
 from outsample.core.errors import InputError
-from outsample.fitting.scorers import replay_scorers
-from outsample.fitting.threshold import tuned_threshold
-from outsample.models.outputs import at_threshold
 from outsample.core.secrets import masked, secrets_in
 from outsample.fitting.batches import Batch, Choice, Heat
 from outsample.fitting.conditions import fitting_conditions
@@ -21,10 +18,13 @@ from outsample.fitting.fits import Fits
 from outsample.fitting.method_plan import MethodPlan
 from outsample.fitting.plan import Plan
 from outsample.fitting.predicting import Order, predict
+from outsample.fitting.scorers import replay_scorers
 from outsample.fitting.scoring import ScoredBatch, predictions_of, score_batch
 from outsample.fitting.search import choose
+from outsample.fitting.threshold import tuned_threshold
 from outsample.fitting.workspace import Workspace
 from outsample.models.model import Model
+from outsample.models.outputs import at_threshold
 from outsample.splits.block import SplitBlock
 from outsample.system.pickling import pack
 
@@ -74,7 +74,9 @@ def _look_up(space: Workspace, model: Model, block: SplitBlock, asked: SplitBloc
     return fits
 
 
-def _tune_thresholds(space: Workspace, orders: Sequence[Order], block: SplitBlock, fits: Fits) -> None:
+def _tune_thresholds(
+    space: Workspace, orders: Sequence[Order], block: SplitBlock, fits: Fits
+) -> None:
     for order in orders:
         for i in np.flatnonzero(order.splits).tolist():
             try:
@@ -83,7 +85,10 @@ def _tune_thresholds(space: Workspace, orders: Sequence[Order], block: SplitBloc
                 fits.errors[i], order.splits[i] = f"cannot tune the threshold: {error}", False
                 continue
             params, value = fits.tuned.get(i, ("{}", np.nan))
-            fits.tuned[i] = json.dumps(json.loads(params) | {"threshold": fits.thresholds[i]}), value
+            fits.tuned[i] = (
+                json.dumps(json.loads(params) | {"threshold": fits.thresholds[i]}),
+                value,
+            )
 
 
 def _fit_heat(space: Workspace, model: Model, heat: Heat, block: SplitBlock) -> Fits:

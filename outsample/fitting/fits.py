@@ -26,12 +26,13 @@ class Fits:
     warnings: Counter[str] = field(default_factory=Counter)
     rounded: bool = False  # whether a shortcut's probabilities differ from a fit's by rounding
     threshold: float | None = None  # if one lay so near a probability that a split was refitted
-    log_target: bool = False  # whether fits predict the target's logarithm
-    thresholds: dict[int, float] = field(default_factory=dict)  # that tuning chose
     # These need the fitted model, so they are taken while it exists.
     scored: dict[str, Floats] = field(default_factory=dict)  # by "PART SCORER", then split
     model: FittedModel | None = None
     importance: dict[int, Floats] = field(default_factory=dict)
+    # These two serve while it is being filled in.
+    log_target: bool = False  # whether fits predict the target's logarithm
+    thresholds: dict[int, float] = field(default_factory=dict)  # that tuning chose
 
     @classmethod
     def empty(cls, model: Model, classes: int, asked: SplitBlock) -> Self:
@@ -41,7 +42,8 @@ class Fits:
             np.zeros((size, classes)) if model.has_proba else None,
             np.zeros(size) if model.has_score else None,
         )
-        return cls(output, *np.zeros((2, len(asked)), dtype=bool), log_target=model.view.log_target)
+        exact, separated = np.zeros((2, len(asked)), dtype=bool)
+        return cls(output, exact, separated, log_target=model.view.log_target)
 
     def put(
         self, where: Bools | slice, output: Output, source: Bools | Ints | slice = slice(None)

@@ -49,5 +49,3 @@ class MethodPlan:
             for each in filter(None, (splits, self.extra)):
                 fits += most_heats(each, self.dataset.layout) * len(model.candidates)
         return fits
-
-

@@ -3,14 +3,22 @@
 from collections.abc import Collection, Mapping, Sequence
 from inspect import signature, unwrap
 from pathlib import Path
-from sklearn.metrics import get_scorer, get_scorer_names
 from typing import Any
+
+from sklearn.metrics import get_scorer, get_scorer_names
 
 from outsample.core.errors import InputError, suggest
 from outsample.data.dataset import Dataset
-from outsample.metrics.catalog import ALIASES, FAMILIES, METRICS, declared_metric, name_with_options, scorer_metric
-from outsample.models.imports import import_named
+from outsample.metrics.catalog import (
+    ALIASES,
+    FAMILIES,
+    METRICS,
+    declared_metric,
+    name_with_options,
+    scorer_metric,
+)
 from outsample.metrics.metric import Metric
+from outsample.models.imports import import_named
 from outsample.models.model import Model
 from outsample.splits.splits import Splits
 
@@ -46,7 +54,9 @@ def choose_metrics(
     for metric in metrics:
         lacking = [model.name for model in models if not model.gives(metric)]
         if lacking and (metric is metrics[0] or len(lacking) == len(models)):
-            needs, other = ("labels", "roc_auc") if metric.needs == "labels" else ("probabilities", "accuracy")
+            needs, other = (
+                ("labels", "roc_auc") if metric.needs == "labels" else ("probabilities", "accuracy")
+            )
             raise InputError(
                 f'{metric.name} needs {needs}, which the model "{lacking[0]}" does not give. '
                 f"Choose another metric, such as {other}."
@@ -84,7 +94,9 @@ def _named_scorer(name: str, folder: Path) -> Any:
         fix = "Name a function of (estimator, X, y), or what make_scorer returns."
         return import_named(name, folder, callable, "scorer", fix)
     if name not in get_scorer_names():
-        raise InputError(f'unknown metric "{name}". {suggest(name, [*METRICS, *FAMILIES, *ALIASES])}')
+        raise InputError(
+            f'unknown metric "{name}". {suggest(name, [*METRICS, *FAMILIES, *ALIASES])}'
+        )
     return get_scorer(name)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from outsample.core.arrays import Bools, Features, Floats, Ints
+from outsample.core.arrays import Array, Bools, Features, Floats, Ints
 from outsample.fitting.workspace import Workspace
 from outsample.metrics.segments import Predictions
 from outsample.models.feeding import Encoding, Fit
@@ -36,7 +36,7 @@ def permute_columns(
     reference = baseline_values(space.for_skill, split, split)
     unit = np.unique(space.dataset.layout.unit[rows], return_inverse=True)[1]
 
-    def scored(output: Output) -> tuple[Floats, Floats]:
+    def scored(output: Output) -> tuple[Floats, Array]:
         """The merit on each copy of the rows, and each unit's influence on it."""
         copies, value = len(output.value) // len(rows), output.value
         if model.view.log_target:
@@ -114,9 +114,15 @@ def _mixed(X: Features, donors: Features, taken: Bools) -> Features:
 def _stacked(parts: list[Any]) -> Features:
     if sparse.issparse(parts[0]):
         return sparse.vstack(parts, format="csr")
-    return pd.concat(parts, ignore_index=True) if isinstance(parts[0], pd.DataFrame) else np.vstack(parts)
+    return (
+        pd.concat(parts, ignore_index=True)
+        if isinstance(parts[0], pd.DataFrame)
+        else np.vstack(parts)
+    )
 
 
 def _read(training: Training, model: Model, fit: Fit, X: Features) -> Output:
     origin = training.dataset.origin
-    return training.read(model, fit, origin.restore(X) if origin and fit.encoding == "original" else X)
+    return training.read(
+        model, fit, origin.restore(X) if origin and fit.encoding == "original" else X
+    )

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import get_config
 
 from outsample.config.model import ModelConfig
-from outsample.config.schema import Config, Settings
+from outsample.config.schema import IN_TIME, Config, Settings
 from outsample.core.errors import InputError, errors_about, suggest
 from outsample.core.limits import MAX_CELLS, MAX_FITS
 from outsample.core.secrets import errors_masked
@@ -19,18 +19,16 @@ from outsample.data.dataset import Dataset
 from outsample.data.digest import digest
 from outsample.fitting import derived
 from outsample.fitting.method_plan import MethodPlan
-from outsample.metrics.catalog import METRICS
-from outsample.models.frozen import Loader, from_frozen
-from outsample.models.given import from_column
 from outsample.fitting.metric_choice import choose_metrics
+from outsample.metrics.catalog import METRICS
 from outsample.metrics.metric import Metric
 from outsample.models.encoding import FeatureTable
+from outsample.models.frozen import Loader, from_frozen
+from outsample.models.given import from_column
 from outsample.models.model import Model, build_model, frozen_model
 from outsample.splits.block import SplitBlock
 from outsample.splits.derived import halves, inner_folds
-from outsample.splits.heats import most_heats
 from outsample.splits.methods import Apparent, KFold, Method, Rolling
-from outsample.splits.rolling import Extent
 from outsample.splits.source import Source
 from outsample.splits.splits import Splits
 from outsample.splits.test_set import TestSet, set_aside
@@ -108,14 +106,15 @@ class Plan:
         once = derived.one_pass(self.ranking, seed)
         if purpose == "importance":
             return derived.for_importance(once)
-        return (derived.for_chance if purpose == "chance" else derived.for_curve)(once, number, seed)
+        return (derived.for_chance if purpose == "chance" else derived.for_curve)(
+            once, number, seed
+        )
 
     @cached_property
     def digest(self) -> str:
         return digest(self.whole)
 
 
-IN_TIME = ("period", "horizon")  # what `by` takes besides columns
 MAX_PERMUTED_COLUMNS = 2_000
 
 

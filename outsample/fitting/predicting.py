@@ -115,7 +115,11 @@ def _follow_paths(
             fits.put(entries, fit.output)
             if by_scorer:
                 run_scorers(
-                    space, training.as_fitted(model, fit, model.threshold), {"test": training.asked}, fits, i
+                    space,
+                    training.as_fitted(model, fit, model.threshold),
+                    {"test": training.asked},
+                    fits,
+                    i,
                 )
     return list(waiting.values())
 
@@ -152,7 +156,9 @@ def _refit(
     if purpose == "final" and not searching:
         fits.model = training.as_fitted(model, estimator, threshold)
     elif purpose == "importance" and not searching:
-        fits.importance[i] = permute_columns(space, training, model, estimator, threshold, block.cut(i, i + 1))
+        fits.importance[i] = permute_columns(
+            space, training, model, estimator, threshold, block.cut(i, i + 1)
+        )
     elif space.scorers:
         parts = {"test": block.test(i)} | ({} if asked is block else {"train": training.rows})
         run_scorers(space, training.as_fitted(model, estimator, threshold), parts, fits, i)

@@ -49,7 +49,9 @@ def score_pooled(metric: Metric, dataset: Dataset, predictions: Predictions) -> 
     """A scorer's value on the predictions of many fits; NaN if it needs more than those."""
     X, y = _rows(dataset, predictions.row)
     with warnings.catch_warnings(action="ignore"):
-        return _try(metric, _Replay(dataset, predictions, X), X, y, **_weighing(dataset, predictions.row))
+        return _try(
+            metric, _Replay(dataset, predictions, X), X, y, **_weighing(dataset, predictions.row)
+        )
 
 
 def _is_mean_over_rows(metric: Metric, fitted: FittedModel, dataset: Dataset, row: int) -> bool:

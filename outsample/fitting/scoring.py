@@ -49,7 +49,9 @@ def score_batch(
         if fits.errors:
             by_part[part] = each.take(~np.isin(each.split - start, list(fits.errors)))
         elif model.given:
-            by_part[part] = each.take(model.given.scored[model.given.positions(space.dataset)[each.row]])
+            by_part[part] = each.take(
+                model.given.scored[model.given.positions(space.dataset)[each.row]]
+            )
     values = {
         part: split_values(
             space,

@@ -55,7 +55,10 @@ def choose(space: Workspace, model: Model, train: Ints) -> Choice:
 
 def _try(space: Workspace, candidates: Sequence[Model], block: SplitBlock) -> dict[Model, _Trial]:
     metric, trials = space.plan.metrics[0], {}
-    reference, every_fold = baseline_values(space.for_skill, block, block), np.ones(len(block), bool)
+    reference, every_fold = (
+        baseline_values(space.for_skill, block, block),
+        np.ones(len(block), bool),
+    )
     for first in range(0, len(candidates), CANDIDATES_AT_ONCE):
         orders = [
             Order(candidate, every_fold, Fits.empty(candidate, space.classes, block))

@@ -46,6 +46,11 @@ def _merits(metric: Metric, truth: Truth, rows: Ints, risk: Floats, cuts: Floats
     below = np.cumsum(counts, axis=0)[:-1]
     cells = np.hstack([below, counts.sum(axis=0) - below]).ravel()
     called = np.tile(np.repeat([1 - truth.positive, truth.positive], 2), len(cuts))
-    cut, summed = np.arange(len(cuts)).repeat(4), Truth(np.arange(len(cells)) % 2, 2, truth.positive, 0, cells)
-    values = metric.compute(summed.segments(Predictions(np.arange(len(cells)), cut, called), cut, len(cuts)))
+    cut, summed = (
+        np.arange(len(cuts)).repeat(4),
+        Truth(np.arange(len(cells)) % 2, 2, truth.positive, 0, cells),
+    )
+    values = metric.compute(
+        summed.segments(Predictions(np.arange(len(cells)), cut, called), cut, len(cuts))
+    )
     return np.asarray(metric.merit(np.where(np.isnan(values), 0, values)))

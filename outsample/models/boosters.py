@@ -65,7 +65,11 @@ def needs_validation_set(estimator: Any) -> bool:
 
 
 def fit_with_validation(
-    estimator: Any, X: Features, y: Array, valid: tuple[Features, Array, Floats | None], **options: Any
+    estimator: Any,
+    X: Features,
+    y: Array,
+    valid: tuple[Features, Array, Floats | None],
+    **options: Any,
 ) -> None:
     """`valid` holds the validation set's X, y and weights."""
     booster, (X_valid, y_valid, weights) = last_step(estimator), valid

@@ -63,7 +63,11 @@ class FittedModel(BaseEstimator):  # type: ignore[misc]
         return in_class_order(self.estimator.decision_function(self._features(X)), self.seen)
 
     def score(self, X: Features, y: Any, sample_weight: Any = None) -> float:
-        return float((accuracy_score if self.labels else r2_score)(y, self.predict(X), sample_weight=sample_weight))
+        return float(
+            (accuracy_score if self.labels else r2_score)(
+                y, self.predict(X), sample_weight=sample_weight
+            )
+        )
 
     def _features(self, X: Features) -> Features:
         if self.columns is not None:

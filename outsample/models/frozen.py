@@ -78,7 +78,11 @@ def _inputs(loaded: Loaded, dataset: Dataset) -> Any:
         return dataset.X
     setting = f"the columns that {loaded.source} needs"
     return pd.DataFrame(
-        {name: _as_declared(dataset.column(name, setting), dtype) for name, dtype in columns.items() if name not in loaded.optional or dataset.has_column(name)}
+        {
+            name: _as_declared(dataset.column(name, setting), dtype)
+            for name, dtype in columns.items()
+            if name not in loaded.optional or dataset.has_column(name)
+        }
     )
 
 

@@ -62,7 +62,9 @@ def as_output(predicted: Array, dataset: Dataset) -> tuple[Output, bool]:
     numbers = np.asarray(pd.to_numeric(predicted, errors="coerce"), dtype=float)
     if not dataset.classes:
         if not np.isfinite(numbers).all():
-            raise InputError(f"it predicts {quoted(predicted[~np.isfinite(numbers)][:1])}, no number.")
+            raise InputError(
+                f"it predicts {quoted(predicted[~np.isfinite(numbers)][:1])}, no number."
+            )
         return Output(numbers), True
     if (codes := class_codes(predicted, dataset)).min() >= 0:
         return Output(codes), True
@@ -83,7 +85,7 @@ def class_codes(labels: Any, dataset: Dataset) -> Ints:
     """-1 for a label that is none of the table's classes."""
     found, distinct = pd.factorize(np.asarray(labels, dtype=object), use_na_sentinel=False)
     known = {class_key(label): code for code, label in enumerate(dataset.classes)}
-    return np.array([known.get(class_key(label), -1) for label in distinct], dtype=np.intp)[found]
+    return np.take([known.get(class_key(label), -1) for label in distinct], np.asarray(found))
 
 
 def known_classes(labels: Any, dataset: Dataset) -> Ints:

@@ -1,4 +1,4 @@
-"""Finding the estimator, fitted model or scorer that a config's import path names. Nothing else is ever called."""
+"""Finding the object that a config's import path names. Nothing else is ever called."""
 
 import re
 import sys

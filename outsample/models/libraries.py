@@ -87,7 +87,11 @@ XGBOOST = Library(
     mark_codes=_mark_xgboost_codes,
     threads=("n_jobs", "nthread"),
     patience=("early_stopping_rounds",),
-    validation=lambda X, y, w: {"eval_set": [(X, y)], "sample_weight_eval_set": _listed(w), "verbose": False},
+    validation=lambda X, y, w: {
+        "eval_set": [(X, y)],
+        "sample_weight_eval_set": _listed(w),
+        "verbose": False,
+    },
 )
 CATBOOST = Library(
     threads=("thread_count",),

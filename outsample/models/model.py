@@ -5,7 +5,6 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +28,16 @@ from outsample.models.candidates import Place, candidate_params, places
 from outsample.models.class_codes import with_labels
 from outsample.models.encoding import FeatureTable
 from outsample.models.feeding import Feed, built_in_feed, input_tags, own_feeds
-from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.given import Given, is_fitted
-from outsample.models.view import View, view_of
-from outsample.models.weighting import weight_options
+from outsample.models.imports import import_estimator, is_estimator
 from outsample.models.inner import own_splitting
 from outsample.models.kinds import KINDS, Kind, Shape, parameter_prefix, without_standard_target
 from outsample.models.panel import panel_groups
 from outsample.models.parts import Part, copy_built_in, offers
+from outsample.models.penalty import logistic_penalty
 from outsample.models.traits import has_tags, traits
+from outsample.models.view import View, view_of
+from outsample.models.weighting import weight_options
 from outsample.splits.derived import INNER_FOLDS
 
 ROWS_PER_COLUMN = 10
@@ -89,7 +89,7 @@ class Model:
 
     @property
     def is_linear(self) -> bool:
-        """In our own preprocessed columns, so that its coefficients can be traced to the table's."""
+        """In our preprocessed columns, so that its coefficients can be traced to the table's."""
         return all(
             each.preprocess and traits(without_standard_target(each.estimator)).linear
             for each in self.candidates or [self]
@@ -97,7 +97,9 @@ class Model:
 
     @property
     def unpenalised(self) -> bool:
-        return getattr(self.estimator, "C", None) == inf
+        return traits(self.estimator).shortcut == "logistic" and not logistic_penalty(
+            self.estimator
+        )
 
     @property
     def fits(self) -> int:

@@ -21,7 +21,6 @@ from outsample.core.arrays import Array, Bools, Features, Floats, Ints
 from outsample.core.limits import MAX_LEVELS, MAX_ONE_HOT_CELLS
 from outsample.models.encoding import Columns, Encoded
 
-
 MISSING = "(missing)"
 
 
@@ -71,7 +70,9 @@ class Scaling:
 
     def terms(self, columns: Columns) -> list[tuple[int, Any]]:
         """For each column that it gives: the table's column, and the level if that has any."""
-        numbers = [(i, None) for i, kept in zip(columns.numbers, self.observed, strict=True) if kept]
+        numbers = [
+            (i, None) for i, kept in zip(columns.numbers, self.observed, strict=True) if kept
+        ]
         levels = [
             (i, level)
             for i, known in columns.levels.items()

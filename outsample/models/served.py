@@ -19,7 +19,11 @@ class Served:
 
     def predict(self, rows: Any, params: Mapping[str, Any] | None = None) -> Any:
         method = (params or {}).get(METHOD, "predict")
-        offered = [each for each in ("predict", "predict_proba", "decision_function") if hasattr(self.model, each)]
+        offered = [
+            each
+            for each in ("predict", "predict_proba", "decision_function")
+            if hasattr(self.model, each)
+        ]
         if method not in offered:
             raise ValueError(f'{METHOD} is "{method}", and this model offers {", ".join(offered)}.')
         if isinstance(rows, Mapping):  # one row, or a column for each name

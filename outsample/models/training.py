@@ -226,7 +226,9 @@ class Training:
             else:
                 y_valid = self.dataset.y[self.asked]
                 y_valid = given[y_valid] if self.dataset.classes else y_valid
-                fit_with_validation(estimator, X, y, (X_valid, y_valid, self._weights(self.asked)), **options)
+                fit_with_validation(
+                    estimator, X, y, (X_valid, y_valid, self._weights(self.asked)), **options
+                )
         may_reorder = model.holds_boosters or not model.built_in
         if may_reorder and len(seen) and hasattr(estimator, "classes_"):
             seen = classes_of(np.asarray(estimator.classes_), given)

@@ -203,7 +203,10 @@ TRAITS: dict[str, Traits] = {
         linear=True, stable=True, shortcut="least_squares", free=("copy_X", "n_jobs")
     ),
     "sklearn.Ridge": Traits(
-        linear=True, stable=True, shortcut="least_squares", free=("alpha", "copy_X", "tol", "random_state")
+        linear=True,
+        stable=True,
+        shortcut="least_squares",
+        free=("alpha", "copy_X", "tol", "random_state"),
     ),
     "sklearn.Lasso": Traits(linear=True, path=_PENALTY),
     "sklearn.LassoCV": Traits(linear=True),
@@ -213,7 +216,7 @@ TRAITS: dict[str, Traits] = {
         _LINEAR_CLASSIFIER,
         linear=True,
         shortcut="logistic",
-        free=("C", "class_weight", "solver", "tol", "random_state"),
+        free=("C", "alpha", "class_weight", "solver", "tol", "random_state"),
     ),
     "sklearn.LinearDiscriminantAnalysis": replace(_LINEAR_CLASSIFIER, shortcut="lda"),
     "sklearn.GaussianNB": Traits(

@@ -26,9 +26,13 @@ def contest(
     if rival in run.partial and rows < FEWEST_NEW_ROWS:
         new = f"only {count(rows, 'tested row')}" if rows else "no tested row"
         verb = "are" if rows > 1 else "is"
-        return Contest(False, f"{undecided}: {new} {verb} new to {rival}, and it takes {FEWEST_NEW_ROWS}.")
+        return Contest(
+            False, f"{undecided}: {new} {verb} new to {rival}, and it takes {FEWEST_NEW_ROWS}."
+        )
     if not both:
-        return Contest(False, f"{undecided}: one of them has no estimate of {metric} under {method}.")
+        return Contest(
+            False, f"{undecided}: one of them has no estimate of {metric} under {method}."
+        )
     own = pairs["model"].isin([model, rival]) & pairs["other"].isin([model, rival])
     (pair,) = pairs[own & (pairs["method"] == method) & (pairs["metric"] == metric)].itertuples()
     sign = (1 if pair.model == model else -1) * (1 if metric_named(metric).higher else -1)
@@ -37,9 +41,13 @@ def contest(
     if rival in run.partial:
         where += f", on the {rows:,} rows that are new to it"
     if np.isnan(pair.p_value):
-        cause = "they score alike on every row" if lead == 0 else "no test holds for these splits and rows"
+        cause = (
+            "they score alike on every row"
+            if lead == 0
+            else "no test holds for these splits and rows"
+        )
         return Contest(bool(lead == 0 and margin > 0), f"{undecided} {where}: {cause}.")
-    gap = f"it is {'ahead' if lead >= 0 else 'behind'} by {abs(lead):.3g} (95% interval {low:.3g} to {high:.3g})"
+    gap = f"its lead is {lead:.3g} (95% interval {low:.3g} to {high:.3g})"
     if pair.verdict != "undecided" and lead > 0:
         return Contest(True, f"{model} beats {rival} {where}: {gap}.")
     if not margin:

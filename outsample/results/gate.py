@@ -1,4 +1,4 @@
-"""A gate: bounds on one estimate, and on how far it may fall from a reference run's or a rival's."""
+"""A gate: bounds on one estimate, and how it has to stand to a reference run or a rival."""
 
 import math
 from collections.abc import Collection
@@ -73,7 +73,9 @@ class Gate:
             return "failed", f"{said}, {bound}."
         if (rival := self.config.beats) in result.about.models:
             assert rival
-            won, reason = contest(result, model, rival, self.method, self.metric, self.config.margin)
+            won, reason = contest(
+                result, model, rival, self.method, self.metric, self.config.margin
+            )
             if not won:
                 return "failed", reason
             said += f", and {reason.removesuffix('.')}"
@@ -134,7 +136,10 @@ def gate_of(config: Config, about: RunMetadata, absent: Collection[str] = ()) ->
         judged_method(about, "tracking.register")
         named = config.gate and config.gate.model
         if not any(about.models[name].is_refitted for name in ([named] if named else about.models)):
-            raise InputError("tracking.register: a frozen model or a column cannot be registered. Add or gate a model that is fitted here.")
+            raise InputError(
+                "tracking.register: a frozen model or a column cannot be registered. "
+                "Add or gate a model that is fitted here."
+            )
     metric = metric_named(gate.metric if gate else next(iter(about.metrics)))
     if config.tracking.promote and (metric.higher is None or metric.needs == "estimator"):
         raise InputError(

@@ -10,9 +10,9 @@ from outsample.estimates.chance import chance_table
 from outsample.estimates.coefficients import Coefficient, coefficients
 from outsample.estimates.importance import importance_table
 from outsample.estimates.learning_curve import curve_table
+from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.derived import PASSES, derived_name
 from outsample.fitting.driver import Driver
-from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.method_plan import Purpose
 from outsample.models.raw_rows import for_raw_rows
 from outsample.results.result import Result
@@ -30,7 +30,9 @@ def inspect_models(driver: Driver) -> dict[str, pd.DataFrame]:
     if "chance" in wanted:
         tables["chance"] = chance_table(_passes(driver, "chance"), metric)
     if "coefficients" in wanted:
-        tables["coefficients"] = pd.DataFrame(_coefficients(driver), columns=list(Coefficient._fields))
+        tables["coefficients"] = pd.DataFrame(
+            _coefficients(driver), columns=list(Coefficient._fields)
+        )
     return tables
 
 

@@ -28,7 +28,10 @@ from outsample.results.result import Result, chosen_model, measurements_of
 
 
 def summarise(
-    plan: Plan, held_out: Sequence[Accumulator], fits: FitCounts, more: Iterable[Finding] = (),
+    plan: Plan,
+    held_out: Sequence[Accumulator],
+    fits: FitCounts,
+    more: Iterable[Finding] = (),
     inspected: Mapping[str, pd.DataFrame] | None = None,
 ) -> Result:
     about, digest = describe_plan(plan), plan.digest  # before the tables, as it needs memory too
@@ -43,7 +46,9 @@ def summarise(
     tables = dict(inspected or {})
     if plan.settings.by:
         tables["subgroups"] = subgroups(plan, held_out, run)
-        findings += subgroup_findings(tables["subgroups"], run, chosen_model(about, ranked_models(run)))
+        findings += subgroup_findings(
+            tables["subgroups"], run, chosen_model(about, ranked_models(run))
+        )
     return Result(
         about,
         with_selected(run),

@@ -28,12 +28,14 @@ def incumbent(store: Store, name: str, alias: str, digest: str) -> str | None:
         return None
     if version.tags.get(DIGEST_TAG) == digest and REPLACES_TAG in version.tags:
         with suppress(InputError):  # its run has been removed
-            if store.run(version.run_id).info.status != "FINISHED":
+            if store.run(version.run_id or "").info.status != "FINISHED":
                 return None if version.tags[REPLACES_TAG] == _NONE else version.tags[REPLACES_TAG]
     return str(version.version)
 
 
-def move_alias(store: Store, name: str, alias: str, beaten: str | None, to: str, digest: str) -> bool:
+def move_alias(
+    store: Store, name: str, alias: str, beaten: str | None, to: str, digest: str
+) -> bool:
     """False if another run, or a person, has moved it since the comparison."""
     client = store.client
     with store_errors(store.registry), _alone(store, name, to):
@@ -69,7 +71,10 @@ def _alone(store: Store, name: str, version: str) -> Iterator[None]:
                 return
             lower(own)
             for flag in others:
-                if time.monotonic() - first_seen.setdefault(flag, time.monotonic()) > SECONDS_TO_GIVE_UP_ON_A_FLAG:
+                if (
+                    time.monotonic() - first_seen.setdefault(flag, time.monotonic())
+                    > SECONDS_TO_GIVE_UP_ON_A_FLAG
+                ):
                     lower(flag[0])
             time.sleep(random.uniform(0.05, 0.5))
         raise RunError(f"other runs keep promoting {name}, so the alias was not moved.")

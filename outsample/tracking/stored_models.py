@@ -35,7 +35,9 @@ def version_under(store: Store, name: str, alias: str) -> ModelVersion | None:
 
 
 @contextmanager
-def stored_model(store: Callable[[], Store], pinned: Mapping[str, str], uri: str) -> Iterator[Loaded]:
+def stored_model(
+    store: Callable[[], Store], pinned: Mapping[str, str], uri: str
+) -> Iterator[Loaded]:
     """`pinned` says which version some aliases stand for. The model works only inside the block."""
     uri = pinned.get(uri, uri)
     if aliased := re.fullmatch(r"models:/(.+)@([\w-]+)", uri):
@@ -43,7 +45,11 @@ def stored_model(store: Callable[[], Store], pinned: Mapping[str, str], uri: str
             raise InputError(f"{store().registry} has no model under {uri}.")
         uri = f"models:/{aliased[1]}/{found.version}"
     client = store().client if uri.startswith(("models:/", "runs:/", "mlflow-artifacts:")) else None
-    places = {"tracking_uri": client.tracking_uri, "registry_uri": client._registry_uri} if client else {}
+    places = (
+        {"tracking_uri": client.tracking_uri, "registry_uri": client._registry_uri}
+        if client
+        else {}
+    )
     with TemporaryDirectory() as folder, _its_code_forgotten(Path(folder)):
         try:
             local = download_artifacts(uri, dst_path=folder, **places)
@@ -51,31 +57,39 @@ def stored_model(store: Callable[[], Store], pinned: Mapping[str, str], uri: str
         except Exception as error:
             raise InputError(f"cannot load {uri}: {one_line(error)}") from None
         seen = Path(local, SEEN_ROWS_FILE)
-        yield Loaded(_with_probabilities(model), uri, SeenRows.load(seen) if seen.exists() else None, *_columns(model))
+        yield Loaded(
+            _with_probabilities(model),
+            uri,
+            SeenRows.load(seen) if seen.exists() else None,
+            *_columns(model),
+        )
 
 
-def _with_probabilities(model: mlflow.pyfunc.PyFuncModel) -> Any:
+def _with_probabilities(model: Any) -> Any:
     """MLflow's wrapper of a classifier gives only its labels."""
     with suppress(NotImplementedError):
-        if len(getattr(raw := model.get_raw_model(), "classes_", ())):  # type: ignore[no-untyped-call]
+        if len(getattr(raw := model.get_raw_model(), "classes_", ())):
             return raw
     return model
 
 
-def _columns(model: mlflow.pyfunc.PyFuncModel) -> tuple[dict[str, Any] | None, frozenset[str]]:
+def _columns(model: Any) -> tuple[dict[str, Any] | None, frozenset[str]]:
     """Those that it takes, each with its dtype, and those that it can do without."""
     if own := (model.metadata.metadata or {}).get(FEATURES_KEY):
         return dict.fromkeys(own), frozenset()
     schema = model.metadata.get_input_schema()
     if schema is None or schema.is_tensor_spec() or not schema.has_input_names():
         return None, frozenset()
-    types = {each.name: each.type.to_numpy() if isinstance(each.type, DataType) else None for each in schema.inputs}
+    types = {
+        each.name: each.type.to_numpy() if isinstance(each.type, DataType) else None
+        for each in schema.inputs
+    }
     return types, frozenset(schema.optional_input_names())
 
 
 @contextmanager
 def _its_code_forgotten(folder: Path) -> Iterator[None]:
-    """MLflow puts a model's code first on the path, where a worker would find it in place of ours."""
+    """MLflow puts a model's code first on the path, where a worker would take it for ours."""
     path = list(sys.path)
     try:
         yield

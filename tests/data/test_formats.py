@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
+from outsample.config.data import DataConfig
 from outsample.core.errors import InputError, RunError
+from outsample.data.sources import read_file
 from tests import servers
 from tests.data.tables import TABLE, assert_is_the_table, loaded, noise
 
@@ -238,3 +240,36 @@ def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "~old.csv").write_text(CSV, encoding="utf-8")
     assert_is_the_table(loaded("~old.csv", "churn"))
+
+
+LONG = [f'{i},"name {i % 7}, ""jr""",{i % 2}' for i in range(400)]
+
+
+@pytest.mark.parametrize(
+    ("odd_line", "rows"),
+    [
+        ("9,plain,1", 401),
+        ("", 400),
+        (",,", 400),
+        ('9,"two\nlines",1', 401),
+        ('9, "spaced, quoted",1', 401),
+        ("9,spare,1,", 401),
+    ],
+)
+def test_a_long_file_is_read_like_a_short_one_whatever_lies_far_down(tmp_path, odd_line, rows):
+    def read(lines):
+        (tmp_path / "long.csv").write_text("\n".join(["A title", "a,b,y", *lines, "", ""]))
+        return read_file("long.csv", DataConfig(target="y"), tmp_path)
+
+    table, short = read([*LONG[:300], odd_line, *LONG[300:]]), read([LONG[0], odd_line, LONG[1]])
+    assert len(table) == rows and table.lines[-1] == 403 + odd_line.count("\n")
+    for name, cells in short.columns.items():
+        assert table.columns[name][0] == cells[0]
+        assert rows == 400 or table.columns[name][300] == cells[1]
+
+
+@pytest.mark.parametrize("line", ["9,1", '9,"a"b,1', '9,"open,1'])
+def test_a_broken_line_far_down_is_named(tmp_path, line):
+    (tmp_path / "long.csv").write_text("\n".join(["a,b,y", *LONG, line]))
+    with pytest.raises(InputError, match="line 402"):
+        read_file("long.csv", DataConfig(target="y"), tmp_path)

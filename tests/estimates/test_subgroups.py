@@ -12,7 +12,9 @@ X, Y = mixed_table(0, 600)
 
 def test_each_level_has_scikit_learns_figures_on_its_own_rows():
     result = evaluate("logistic", X, Y, method=ONCE, metrics=["roc_auc", "recall"], by="colour")
-    made = result.predictions.assign(level=X["colour"].fillna("(missing)")[result.predictions["row"]].to_numpy())
+    made = result.predictions.assign(
+        level=X["colour"].fillna("(missing)")[result.predictions["row"]].to_numpy()
+    )
     table = result.subgroups.set_index(["level", "metric"])
     assert list(table.index.unique("level")) == ["blue", "green", "red", "(missing)"]
     for level, own in made.groupby("level"):
@@ -38,8 +40,17 @@ def test_in_time_by_period_horizon_and_group():
     shop = pd.Series(["a", "b", "c"] * 100, name="shop")
     y = rng.normal(size=(100, 3)).cumsum(axis=0).ravel()
     method, by = {"kind": "rolling", "folds": 8, "test_size": "7d"}, ["period", "horizon", "shop"]
-    result = evaluate("baseline", np.zeros((300, 1)), y, time=days, groups=shop, method=method, metrics="mae", by=by)
-    table = {name: own for name, own in result.subgroups.groupby("column")}
+    result = evaluate(
+        "baseline",
+        np.zeros((300, 1)),
+        y,
+        time=days,
+        groups=shop,
+        method=method,
+        metrics="mae",
+        by=by,
+    )
+    table = dict(list(result.subgroups.groupby("column")))
     assert list(table["period"]["value"]) == pytest.approx(list(result.splits["value"]))
     assert table["period"]["level"].iloc[-1] == "2024-04-03 to 2024-04-09"
     assert list(table["horizon"]["level"]) == list("1234567")

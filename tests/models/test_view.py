@@ -48,7 +48,9 @@ def test_whether_a_column_is_worth_having_is_a_paired_test():
 def test_a_log_target_is_fitted_on_log1p_and_scored_in_the_tables_units(model, peer):
     X, y = mixed_table(0, 150, 0)
     y = np.exp(y / 2 - 22)
-    peer = TransformedTargetRegressor(behind_preprocessing(peer, X), func=np.log1p, inverse_func=np.expm1)
+    peer = TransformedTargetRegressor(
+        behind_preprocessing(peer, X), func=np.log1p, inverse_func=np.expm1
+    )
     model = model | {"target": "log"}
     assert_as_cross_validate(model, X, y, "mae", peer=peer)
     final = fit_all(plan_of(X, y, models={"own": model}), "own")
@@ -57,7 +59,9 @@ def test_a_log_target_is_fitted_on_log1p_and_scored_in_the_tables_units(model, p
 
 def test_a_seasonal_baseline_is_each_groups_latest_value_whole_periods_back():
     days = pd.date_range("2024-01-01", periods=70).repeat(2)
-    table = pd.DataFrame({"day": days, "shop": ["a", "b"] * 70, "y": np.random.default_rng(0).normal(size=140)})
+    table = pd.DataFrame(
+        {"day": days, "shop": ["a", "b"] * 70, "y": np.random.default_rng(0).normal(size=140)}
+    )
     table = table.drop(index=[110, 111])  # the Sunday before the first test period
     models = {"last": "baseline", "weekly": {"kind": "baseline", "period": "7d"}}
     method = {"kind": "rolling", "folds": 1, "test_size": "14d"}
@@ -80,7 +84,9 @@ def test_a_seasonal_baseline_is_each_groups_latest_value_whole_periods_back():
 )
 def test_a_period_may_be_a_year_of_month_ends_or_a_number(time, period):
     y, model = np.tile(np.arange(12) ** 2.5, 5), {"kind": "baseline", "period": period}
-    result = evaluate(model, np.zeros((60, 1)), y, time=time, method={"kind": "rolling", "folds": 3})
+    result = evaluate(
+        model, np.zeros((60, 1)), y, time=time, method={"kind": "rolling", "folds": 3}
+    )
     assert estimate(result, "mae")["value"] == 0
 
 

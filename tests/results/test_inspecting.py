@@ -17,8 +17,17 @@ from tests.peers import behind_preprocessing
 
 FOUR = {"kind": "kfold", "folds": 4, "repeats": 1}
 PLAIN = {"kind": "logistic", "params": {"C": np.inf}}
-GLM = [[22.1431894, 4.24001031, 40.0463685], [-6.6635101, -11.8385399, -1.48848028], [-4.49641083, -9.67295709, 0.680135427]] 
-LM = [[28.6501182, 25.397684, 31.9025524], [-0.0240388337, -0.0556004817, 0.0075228144], [-5.96765508, -9.32556307, -2.60974708], [-8.52085075, -13.2855993, -3.75610222]] 
+GLM = [
+    [22.1431894, 4.24001031, 40.0463685],
+    [-6.6635101, -11.8385399, -1.48848028],
+    [-4.49641083, -9.67295709, 0.680135427],
+]
+LM = [
+    [28.6501182, 25.397684, 31.9025524],
+    [-0.0240388337, -0.0556004817, 0.0075228144],
+    [-5.96765508, -9.32556307, -2.60974708],
+    [-8.52085075, -13.2855993, -3.75610222],
+]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +97,9 @@ def test_coefficients_are_those_of_r():
 
 def test_coefficients_are_for_the_positive_class():
     X, y = CARS[["wt"]], np.where(CARS["am"], "manual", "other")
-    table = evaluate(PLAIN, X, y, positive="manual", method=FOUR, inspect="coefficients").coefficients
+    table = evaluate(
+        PLAIN, X, y, positive="manual", method=FOUR, inspect="coefficients"
+    ).coefficients
     assert table["value"][1] == pytest.approx(-4.02397, rel=1e-5)  # R: glm(am ~ wt, binomial)
 
 
@@ -138,7 +149,9 @@ def test_in_time_the_curve_trains_on_the_latest_rows():
     days = np.arange(600)
     y = np.where(days < 400, 0, 5) + np.random.default_rng(0).normal(size=600)
     method = {"kind": "rolling", "folds": 4, "test_size": 25}
-    result = evaluate("ridge", days[:, None] % 2, y, time=days, method=method, inspect="learning_curve")
+    result = evaluate(
+        "ridge", days[:, None] % 2, y, time=days, method=method, inspect="learning_curve"
+    )
     assert result.learning_curve["value"].iloc[0] < 1 < 3 < result.learning_curve["value"].iloc[-1]
 
 
@@ -146,7 +159,9 @@ def test_chance_is_scikit_learns_permutation_test():
     rng = np.random.default_rng(3)
     X = rng.normal(size=(80, 2))
     y = 0.22 * X[:, 0] + rng.normal(size=80)
-    (row,) = evaluate("ridge", X, y, method=FOUR, metrics="mae", inspect="chance").chance.itertuples()
+    (row,) = evaluate(
+        "ridge", X, y, method=FOUR, metrics="mae", inspect="chance"
+    ).chance.itertuples()
     score, shuffled, p = permutation_test_score(
         behind_preprocessing(Ridge(), pd.DataFrame(X)),
         X,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outsample.core.arrays import Array, Floats
+from outsample.core.arrays import Floats
 from outsample.data.dataset import Dataset
 from outsample.metrics.segments import ratio
 from outsample.models.outputs import Output
@@ -23,7 +23,9 @@ def baseline_values(dataset: Dataset, block: SplitBlock, asked: SplitBlock) -> F
         by_split = []
         for i in range(len(block)):
             train = block.train(i)
-            by_split.append(look_up(last_values(groups[train], y[train], dataset.phases), groups[asked.test(i)]))
+            by_split.append(
+                look_up(last_values(groups[train], y[train], dataset.phases), groups[asked.test(i)])
+            )
         return np.concatenate(by_split)
     return np.asarray(y[[block.train(i)[-1] for i in range(len(block))]][asked.owner])
 

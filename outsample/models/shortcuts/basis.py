@@ -58,7 +58,9 @@ class Basis:
         matrix[:, gaps][missing] = 0
         np.put_along_axis(matrix, levels + table.codes, 1, axis=1)
         resolution = (100 * len(y) * np.finfo(float).eps * mean / scale) ** 2
-        return cls(matrix, width, numbers, gaps, scale, -mean / scale, resolution, y, classes, weights)
+        return cls(
+            matrix, width, numbers, gaps, scale, -mean / scale, resolution, y, classes, weights
+        )
 
     @cached_property
     def powers(self) -> tuple[Floats, Floats]:

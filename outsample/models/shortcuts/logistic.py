@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from outsample.core.arrays import Array, Bools, Floats
+from outsample.models.penalty import logistic_penalty
 from outsample.models.shortcuts.linear import linear_classifier
 from outsample.models.shortcuts.sufficient import Imputation, Solved, SufficientStatistics, solve
 from outsample.splits.block import SplitBlock
@@ -200,17 +201,17 @@ def _losses(sets: SufficientStatistics, estimator: Any, scaled: bool) -> _Losses
         weights = weights * (sets.size / (basis.classes * sets.class_counts))[:, basis.y]
     outputs = np.arange(basis.classes) if basis.classes > 2 else np.array([1])
     outcome = (outputs[:, None, None] == basis.y).astype(float)
-    penalty = sets.penalty(1 / estimator.C, scaled)
+    penalty = sets.penalty(logistic_penalty(estimator), scaled)
     return _Losses(sets.imputation, weights, penalty, outcome, is_weak(estimator, sets.block.n))
 
 
 def is_weak(estimator: Any, rows: float) -> bool:
-    return bool(WEAK_PENALTY * rows > 1 / estimator.C)
+    return bool(WEAK_PENALTY * rows > logistic_penalty(estimator))
 
 
 def logistic(sets: SufficientStatistics, estimator: Any, scaled: bool) -> Solved:
     basis, n = sets.basis, sets.block.n
-    key = ("logistic", estimator.C, estimator.class_weight)
+    key = ("logistic", logistic_penalty(estimator), estimator.class_weight)
     if key not in basis.memo:
         every_row = SplitBlock.of(n, [np.arange(n)], [np.arange(n)])
         whole = _losses(SufficientStatistics(basis, every_row, every_row), estimator, scaled)
