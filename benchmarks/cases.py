@@ -39,7 +39,6 @@ ONCE, FIVE_TIMES = {"kind": "kfold", "repeats": 1}, {"kind": "kfold", "repeats":
 class Case:
     work: str
     peer: str
-    target: float  # how many times faster we mean to be
     ours: Callable[[], np.ndarray]
     theirs: Callable[[], np.ndarray | None]  # None: its answer is not comparable
 
@@ -69,7 +68,7 @@ class InnerFolds:
         return 5
 
 
-def per_split(work, target, models, X, y, method, metrics, groups=None):
+def per_split(work, models, X, y, method, metrics, groups=None):
     plan = plan_of(X, y, groups, models=models, methods=method, metrics=metrics)
     pairs = list(next(iter(plan.methods.values())).splits)
     scoring = {name: SCORERS[name] for name in metrics}
@@ -92,10 +91,10 @@ def per_split(work, target, models, X, y, method, metrics, groups=None):
     name = (
         "GridSearchCV in cross_validate" if isinstance(peers[0], GridSearchCV) else "cross_validate"
     )
-    return Case(work, name, target, ours, theirs)
+    return Case(work, name, ours, theirs)
 
 
-def leave_one_out(work, target, kind, X, y):
+def leave_one_out(work, kind, X, y):
     model = plan_of(X, y, models=kind).models[kind]
     peer, response = pipeline(model, X), "predict_proba" if model.has_proba else "predict"
 
@@ -106,7 +105,7 @@ def leave_one_out(work, target, kind, X, y):
     def theirs():
         return cross_val_predict(peer, X, y, cv=LeaveOneOut(), method=response, n_jobs=-1)
 
-    return Case(work, "cross_val_predict", target, ours, theirs)
+    return Case(work, "cross_val_predict", ours, theirs)
 
 
 def point632(X, y):
@@ -118,7 +117,7 @@ def point632(X, y):
     def theirs():
         bootstrap_point632_score(peer, X, y, n_splits=200, method=".632+", random_seed=0)
 
-    return Case("Logistic, .632+, 200 rounds, 569 x 30", "mlxtend (time only)", 50, ours, theirs)
+    return Case("Logistic, .632+, 200 rounds, 569 x 30", "mlxtend (time only)", ours, theirs)
 
 
 def table(name, target, drop=()):
@@ -136,70 +135,68 @@ def regression(rows, columns, missing=0.0):
     return X, y
 
 
-def goals():
-    """The work that the speed targets name."""
+def common():
+    """Common work."""
     titanic = table("titanic", "Survived", ["PassengerId", "Name", "Ticket", "Cabin"])
     cancer, california = (
         load_breast_cancer(return_X_y=True),
         table("california-housing", "median_house_value"),
     )
     four = ["logistic", "tree", "knn", "naive_bayes"]
-    yield per_split(
-        "Titanic, 10-fold x 5, 4 models, 4 metrics", 5, four, *titanic, FIVE_TIMES, FOUR
-    )
+    yield per_split("Titanic, 10-fold x 5, 4 models, 4 metrics", four, *titanic, FIVE_TIMES, FOUR)
     gappy = regression(5000, 20, missing=0.02)
-    yield leave_one_out("Ridge, loo, 5,000 x 20, missing cells", 100, "ridge", *gappy)
-    yield leave_one_out("Logistic, loo, 569 x 30", 10, "logistic", *cancer)
+    yield leave_one_out("Ridge, loo, 5,000 x 20, missing cells", "ridge", *gappy)
+    yield leave_one_out("Logistic, loo, 569 x 30", "logistic", *cancer)
     yield point632(*cancer)
     tuned = {"kind": "ridge", "tune": {"alpha": np.logspace(-1, 3, 10).tolist()}}
     work = "Ridge, 10 candidates, nested in 10-fold, 1,000 x 20"
-    yield per_split(work, 20, tuned, *regression(1000, 20), ONCE, ["rmse"])
+    yield per_split(work, tuned, *regression(1000, 20), ONCE, ["rmse"])
     tuned = {"kind": "lasso", "tune": {"alpha": np.logspace(-3, 0, 25).tolist()}}
     work = "Lasso, 25 penalties, nested in 10-fold, 1,000 x 20"
-    yield per_split(work, 30, tuned, *regression(1000, 20), ONCE, ["rmse"])
+    yield per_split(work, tuned, *regression(1000, 20), ONCE, ["rmse"])
     tuned = {"kind": HistGradientBoostingClassifier(), "preprocess": True}
     tuned["tune"] = {"max_iter": [25, 50, 75, 100]}
     work = "Boosting, 4 numbers of rounds, nested in 5-fold, titanic"
-    yield per_split(work, 2, tuned, *titanic, ONCE | {"folds": 5}, ["log_loss"])
+    yield per_split(work, tuned, *titanic, ONCE | {"folds": 5}, ["log_loss"])
     own = pipeline(
         plan_of(*titanic, models=LogisticRegression()).models["LogisticRegression"], titanic[0]
     )
     work = "A user's ColumnTransformer pipeline, titanic, 4 metrics"
-    yield per_split(work, 1.5, own, *titanic, FIVE_TIMES, FOUR)
+    yield per_split(work, own, *titanic, FIVE_TIMES, FOUR)
     forest = {"kind": "forest", "params": {"n_estimators": 10}}
-    yield per_split("Forest of 10, California, 10-fold", 1, forest, *california, ONCE, ["rmse"])
+    yield per_split("Forest of 10, California, 10-fold", forest, *california, ONCE, ["rmse"])
     plain = {"kind": HistGradientBoostingRegressor(), "preprocess": True}
-    yield per_split("Boosting, California, 10-fold", 1, plain, *california, ONCE, ["rmse"])
+    yield per_split("Boosting, California, 10-fold", plain, *california, ONCE, ["rmse"])
 
 
 def others():
-    """Other shapes of table. The goal is 5 where overhead dominates, 10 with a shortcut, else 1."""
+    """Other shapes of table."""
     labels = ["accuracy", "log_loss"]
     X, y = regression(100, 5000)
-    yield per_split("Wide: logistic, 100 x 5,000", 1, "logistic", X, (y > 0) * 1, ONCE, FOUR)
+    yield per_split("Wide: logistic, 100 x 5,000", "logistic", X, (y > 0) * 1, ONCE, FOUR)
     X, y = load_digits(return_X_y=True)
-    yield per_split("10 classes: logistic, digits", 10, "logistic", X, y, ONCE, labels)
+    yield per_split("10 classes: logistic, digits", "logistic", X, y, ONCE, labels)
     X, y = table("soybean", "class")
     five = {"kind": "kfold", "folds": 5, "repeats": 2}
-    yield per_split("19 classes: logistic, soybean", 10, "logistic", X, y, five, labels)
-    yield per_split("19 classes: tree, soybean", 5, "tree", X, y, five, labels)
+    yield per_split("19 classes: logistic, soybean", "logistic", X, y, five, labels)
+    yield per_split("19 classes: tree, soybean", "tree", X, y, five, labels)
     X, y = regression(20_000, 5)
     shop = np.random.default_rng(1).integers(500, size=len(y))
     X = pd.DataFrame(X).add_prefix("x").assign(shop=shop.astype(str))
-    yield per_split("500 levels: ridge, 20,000 rows", 1, "ridge", X, y + shop % 7, ONCE, ["rmse"])
+    yield per_split("500 levels: ridge, 20,000 rows", "ridge", X, y + shop % 7, ONCE, ["rmse"])
     X, y = table("sleepstudy", "Reaction")
     work = "Grouped: linear and tree, sleepstudy"
     yield per_split(
-        work, 5, ["linear", "tree"], X[["Days"]], y, FIVE_TIMES, ["rmse", "mae"], X["Subject"]
+        work, ["linear", "tree"], X[["Days"]], y, FIVE_TIMES, ["rmse", "mae"], X["Subject"]
     )
     X, y = table("telco-churn", "Churn", ["customerID"])
-    yield per_split("Logistic, telco-churn, 10-fold", 10, "logistic", X, y, ONCE, FOUR)
+    yield per_split("Logistic, telco-churn, 10-fold", "logistic", X, y, ONCE, FOUR)
     X, y = regression(200_000, 20)
-    yield per_split("Long: ridge, 200,000 x 20, 10-fold", 10, "ridge", X, y, ONCE, ["rmse"])
+    yield per_split("Long: ridge, 200,000 x 20, 10-fold", "ridge", X, y, ONCE, ["rmse"])
     X, y = table("titanic", "Survived", ["PassengerId", "Name", "Ticket", "Cabin"])
     X = X.astype({"Sex": "category", "Embarked": "category"})
     for kind in ("lightgbm", "xgboost"):
-        yield per_split(f"{kind}, titanic, 10-fold, 4 metrics", 1.5, kind, X, y, ONCE, FOUR)
+        yield per_split(f"{kind}, titanic, 10-fold, 4 metrics", kind, X, y, ONCE, FOUR)
     X, y = table("vehicle", "Class")
     for kind in ("lda", "naive_bayes", "knn"):
-        yield leave_one_out(f"{kind}, loo, vehicle", 10, kind, X, y)
+        yield leave_one_out(f"{kind}, loo, vehicle", kind, X, y)

@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.worlds import WORLDS
 from outsample import evaluate
-from outsample.metrics.catalog import METRICS
+from outsample.metrics.catalog import METRICS, metric_named
 from outsample.metrics.segments import Predictions, Truth
 from outsample.results.result import measurements_of
 
@@ -35,6 +35,16 @@ METHODS = {
     "conservative_z": {"kind": "kfold", "interval": "conservative_z"},
 }
 TESTED = ["roc_auc", "accuracy", "balanced_accuracy", "f1", "log_loss", "rmse", "mae", "r2"]
+
+# These have settings of their own.
+FOR_DECISIONS = (
+    "cost_fn5_fp1",
+    "precision_at_0.2",
+    "lift_at_0.2",
+    "net_benefit_0.2",
+    "observed_over_expected",
+)
+FOR_AMOUNTS = ("rmsle", "poisson_deviance", "pinball_0.8", "observed_over_expected")
 
 _remembered: dict[tuple, np.ndarray] = {}
 
@@ -153,7 +163,8 @@ def classifies(rows):
 
 
 def metrics_for(rows):
-    return [name for name, each in METRICS.items() if (each.needs == "values") != classifies(rows)]
+    classes = 3 if classifies(rows) else 0
+    return [name for name in METRICS if METRICS[name].fits(classes) and name not in FOR_AMOUNTS]
 
 
 def run(models, X, rows, methods, metrics, seed):
@@ -167,7 +178,7 @@ def views(setting, number):
     rows = setting.draw(number)
     model, methods = setting.definition(classifies(rows)), {m: METHODS[m] for m in setting.methods}
     metrics = list(setting.metrics) or metrics_for(rows)
-    tested = [name for name in TESTED if name in metrics]
+    tested = [name for name in metrics if name in TESTED or setting.metrics]
     return {
         name: run({name: model}, X, rows, methods, metrics if name == "first" else tested, number)
         for name, X in setting.views(rows).items()
@@ -212,7 +223,7 @@ def truth(setting, number, metrics=None, seen=None):
             judge = Truth(new.y)
         segments = judge.segments(predictions)
         names = metrics or metrics_for(rows)
-        found = {name: float(METRICS[name].compute(segments)[0]) for name in names}
+        found = {name: float(metric_named(name).compute(segments)[0]) for name in names}
         if "site" in setting.world and classifies(rows):
             # Folds of one or two sites rank rows within a site, so that is what they estimate.
             by_site = judge.segments(predictions, new.groups, new.groups.max() + 1)

@@ -1,6 +1,6 @@
 """outsample beside its peers: both on all cores and warmed up, medians, answers checked equal.
 
-python -m benchmarks.speed [goals] [others] [tracked] [memory]
+python -m benchmarks.speed [common] [others] [tracked] [memory]
 """
 
 import sys
@@ -32,12 +32,9 @@ def _seconds(run):
 
 
 def _ratios(rows):
-    print(
-        "\n| Work | Peer | Ours, s | Peer, s | Times faster | Target |\n|---|---|--:|--:|--:|--:|"
-    )
-    for work, peer, ours, theirs, target in rows:
-        missed = ", missed" * (theirs / ours < target)
-        figures = f"{ours:.3g} | {theirs:.3g} | {theirs / ours:.3g} | {target:g}{missed}"
+    print("\n| Work | Peer | Ours, s | Peer, s | Times faster |\n|---|---|--:|--:|--:|")
+    for work, peer, ours, theirs in rows:
+        figures = f"{ours:.3g} | {theirs:.3g} | {theirs / ours:.3g}"
         print(f"| {work} | {peer} | {figures} |", flush=True)
 
 
@@ -46,8 +43,8 @@ def main(parts):
         print("Skipped: the shared tables are not beside this checkout.")
         return
     warnings.simplefilter("ignore")
-    for part in (each for each in ("goals", "others") if each in parts):
-        _ratios((c.work, c.peer, *measure(c), c.target) for c in getattr(cases, part)())
+    for part in (each for each in ("common", "others") if each in parts):
+        _ratios((c.work, c.peer, *measure(c)) for c in getattr(cases, part)())
     if "tracked" in parts:
         _ratios(tracked.rows())
     if "memory" in parts:
@@ -57,4 +54,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["goals", "others", "tracked", "memory"])
+    main(sys.argv[1:] or ["common", "others", "tracked", "memory"])

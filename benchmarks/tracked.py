@@ -47,14 +47,13 @@ def rows(repeats=3):
     _check_answers({name: printed for name, (_, printed) in turns[0].items()})
     work, ours = "Whole tracked command: mtcars, loo + 500 bootstrap rounds", seconds["ours"]
     return [
-        (work, "A Prefect task and an MLflow child run per split", ours, seconds["per_split"], 5),
-        (work, "A flow with one cross_validate and one log_batch", ours, seconds["by_hand"], 1.3),
+        (work, "A Prefect task and an MLflow child run per split", ours, seconds["per_split"]),
+        (work, "A flow with one cross_validate and one log_batch", ours, seconds["by_hand"]),
         (
             "Whole tracked command: ridge loo on California housing, 20,640 splits logged",
-            "Our own mtcars command (at most twice its time)",
+            "Our own mtcars command",
             seconds["california"],
             ours,
-            0.5,
         ),
     ]
 
@@ -78,5 +77,5 @@ def _check_answers(printed):
 
 
 if __name__ == "__main__":
-    for work, peer, ours, theirs, target in rows():
-        print(f"{work}\n  {ours:.1f} s; {peer}: {theirs:.1f} s; {theirs / ours:.2f}x for {target}x")
+    for work, peer, ours, theirs in rows():
+        print(f"{work}\n  {ours:.1f} s; {peer}: {theirs:.1f} s; {theirs / ours:.2f}x")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.simulation import (
+    FOR_AMOUNTS,
+    FOR_DECISIONS,
     Setting,
     classifies,
     run,
@@ -52,6 +54,11 @@ class Independent(Setting):
 class OtherMethods(Independent):
     def __str__(self):
         return f"{super().__str__()}, other methods"
+
+
+class Decisions(Independent):
+    def __str__(self):
+        return f"{super().__str__()}, metrics for decisions"
 
 
 @dataclass(frozen=True)
@@ -195,4 +202,13 @@ SETTINGS = [
     Independent("vehicle", 120, "knn", 200),
     Independent("Auto", 80, "linear", 200),
     InTime("series with jumps", 480, "linear", 200, periods=8),
+    *(
+        Decisions(w, n, m, 200, compared=True, metrics=metrics)
+        for w, metrics in (
+            ("flipped labels", FOR_DECISIONS),
+            ("10% positives", FOR_DECISIONS),
+            ("counts", FOR_AMOUNTS),
+        )
+        for n, m in ((400, "linear"), (200, "knn"))
+    ),
 ]

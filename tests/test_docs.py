@@ -33,6 +33,38 @@ def test_python_examples_that_bring_their_data_run(tmp_path, store):
         assert "95% interval" in done.stdout
 
 
+def follow(page, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    names = {}
+    exec(examples("python", [ROOT / "docs" / f"howto-{page}.md"])[0], names)
+    result = names["result"]
+    first = result.comparisons[result.comparisons["metric"] == next(iter(result.about.metrics))]
+    return result, {frozenset([p.model, p.other]): (p.model, p.verdict) for p in first.itertuples()}
+
+
+def test_the_churn_campaign_shows_what_its_page_says(tmp_path, monkeypatch):
+    result, pairs = follow("churn", tmp_path, monkeypatch)
+    assert pairs[frozenset(["campaign", "plain"])] == ("campaign", "better")
+    assert pairs[frozenset(["campaign", "lean"])][1] == "undecided"
+    assert '"contract" is yearly' in str(result) and result.model.threshold < 0.3
+
+
+def test_the_demand_backtest_shows_what_its_page_says(tmp_path, monkeypatch):
+    result, pairs = follow("demand", tmp_path, monkeypatch)
+    assert pairs[frozenset(["ridge", "ridge_on_logs"])] == ("ridge_on_logs", "better")
+    words = " ".join(str(result).split())
+    assert "12 of 12 periods" in words and '"shop" is city' in words and "ore rows" in words
+
+
+def test_the_clinical_validation_shows_what_its_page_says(tmp_path, monkeypatch):
+    result, pairs = follow("clinical", tmp_path, monkeypatch)
+    assert pairs[frozenset(["new", "published"])] == ("new", "better")
+    marker = result.coefficients.set_index("term").loc["marker"]
+    assert marker["low"] < 0.8 < marker["high"]
+    page = (tmp_path / "validation.html").read_text(encoding="utf-8")
+    assert "Decision curve" in page and "Calibration for" in page
+
+
 @pytest.mark.parametrize("text", examples("yaml"), ids=lambda text: text.partition(":")[0])
 def test_config_examples_are_valid(tmp_path, text):
     whole = text if "\ndata:" in f"\n{text}" else f"{text}data: {{path: a.csv, target: y}}\n"

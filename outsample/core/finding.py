@@ -45,6 +45,10 @@ Code = Literal[
     "heavy_tails",
     "no_better_than_baseline",
     "poor_probabilities",
+    "refitted",
+    "few_new_rows",
+    "weights_ignored",
+    "weak_subgroup",
 ]
 
 

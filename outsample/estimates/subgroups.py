@@ -44,7 +44,7 @@ class Subgroup(NamedTuple):
 
 
 def subgroups(plan: Plan, results: Sequence[Accumulator], run: Measurements) -> pd.DataFrame:
-    """Under the method that ranks, and on the test set."""
+    """Under the method that ranks, and on the test set. A baseline gets them only if alone."""
     found: list[Subgroup] = []
     for method in filter(None, (plan.ranking, plan.test)):
         dataset, names = method.dataset, dict.fromkeys(plan.settings.by)
@@ -55,6 +55,8 @@ def subgroups(plan: Plan, results: Sequence[Accumulator], run: Measurements) -> 
         }
         for held_out in results:
             if held_out.method is not method or held_out.failed or not held_out.tested.any():
+                continue
+            if held_out.model.kind == "baseline" and len(run.baselines) < len(run.models):
                 continue
             tested = run.tested(held_out.model.name, method.name)
             levels = [
@@ -161,6 +163,9 @@ def _p_of_being_worse(
     )
     # In time the periods are the units, and each subgroup has its own few.
     se = max(error.se, whole_error.se / np.sqrt(1 if own.time is not None else share))
+    if own.refitted and metric.needs == "labels" and not metric.per_row:
+        # A model that is given the column shifts each level's calls by that level's own luck.
+        se *= np.sqrt(2)
     gap = metric.merit(value) - metric.merit(whole)
     return float(stdtr(error.df, gap / (se * np.sqrt(1 - rows)))) if se > 0 else np.nan
 

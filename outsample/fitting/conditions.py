@@ -9,7 +9,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 from sklearn import config_context
@@ -77,6 +77,13 @@ def _stack_on_crash() -> Iterator[None]:
         yield
 
 
+def _autologging_off() -> AbstractContextManager[Any]:
+    """`mlflow.autolog()` would make a run for every fit. It is never on unless MLflow is loaded."""
+    loaded = sys.modules.get("mlflow.utils.autologging_utils")
+    return loaded.disable_autologging() if loaded else nullcontext()
+
+
+_AUTOLOGGING_OFF = _Shared(_autologging_off)
 _WARNINGS_NOTED = _Shared(_warnings_noted)
 _STACK_ON_CRASH = _Shared(_stack_on_crash)
 # scikit-learn limits BLAS by itself in places, and two threads that do so can leave it at 1.
@@ -90,6 +97,7 @@ def fitting_conditions(
 ) -> Iterator[None]:
     """One thread to a fit, unless it is alone: sums and ties vary with the number of threads."""
     with _WARNINGS_NOTED, _BLAS_RESTORED, config_context(**sklearn_config), ExitStack() as more:
+        more.enter_context(_AUTOLOGGING_OFF)
         if not in_worker:
             more.enter_context(_STACK_ON_CRASH)
         if not alone:

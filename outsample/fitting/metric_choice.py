@@ -1,6 +1,7 @@
 """Which metrics a run reports."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from inspect import signature, unwrap
 from pathlib import Path
 from typing import Any
@@ -43,12 +44,13 @@ def choose_metrics(
             if metric.name not in [known.name for known in metrics]:
                 metrics.append(metric)
             continue
+        source = each if isinstance(each, str) and ":" in each else None
         if isinstance(each, str):
             name, each = name or each.rpartition(":")[2], _named_scorer(each, folder)
         _check_scorer(each, dataset)
         # A scorer never takes a declared metric's name: its sign and rules may differ.
         name = _free_name(str(name or _scorer_name(each)), [metric.name for metric in metrics])
-        metrics.append(scorer_metric(name, each))
+        metrics.append(replace(scorer_metric(name, each), source=source))
     if any(model.tunes_threshold for model in models) and not threshold_metric(metrics):
         raise InputError("threshold: tune needs a metric of labels to go by, such as f1. Add one.")
     for metric in metrics:

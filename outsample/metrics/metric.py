@@ -39,6 +39,7 @@ class Metric:
     error: str = ""  # if it is 1 - an error over a reference's error: that error's name
     fixed_for_baseline: bool = False  # whether a constant prediction's value is known in advance
     scorer: Any = None
+    source: str | None = None  # the module:function that a scorer was imported from
     two_classes: bool = False  # whether it is undefined for more
     no_negative_target: bool = False
     share_of_rows: float = 1  # that it is a proportion of

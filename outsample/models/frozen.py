@@ -52,7 +52,7 @@ def from_frozen(frozen: Any, dataset: Dataset, folder: Path, load: Loader | None
 
 
 def _given(loaded: Loaded, dataset: Dataset) -> Given:
-    if has_tags(loaded.model) and not is_fitted(loaded.model):
+    if has_tags(loaded.model) and hasattr(loaded.model, "fit") and not is_fitted(loaded.model):
         raise InputError(f"{loaded.source} has not been fitted. Fit it, or give it as kind.")
     X = _inputs(loaded, dataset)
     try:

@@ -48,6 +48,8 @@ def _no_estimate(result: Result, scores: Scores) -> Iterator[Alert]:
         return
     if scores.method in scores.methods_of("apparent"):
         yield Alert("bad", "No rows were held out", "These figures say nothing about new data.")
+    elif all(model.remembers for model in result.about.models.values()):
+        yield Alert("bad", "No estimate", "No tested row is new to the frozen models.")
     else:
         yield Alert("bad", "No estimate", f"No model has an estimate under {scores.method}.")
 
@@ -72,7 +74,7 @@ def _worse_on_the_test_set(result: Result, scores: Scores) -> Iterator[Alert]:
     """Intervals that do not even overlap are far beyond chance."""
     merit, show = metric_named(scores.metric).merit, scores.formats[scores.metric]
     for test in scores.methods_of("test"):
-        for model in scores.models_under(test):
+        for model in (each for each in scores.models_under(test) if each == result.chosen):
             there, before = (
                 scores.headline[model, m, scores.metric] for m in (test, scores.method)
             )
@@ -84,6 +86,17 @@ def _worse_on_the_test_set(result: Result, scores: Scores) -> Iterator[Alert]:
                     f"Its {scores.metric} is {show(there.value)} there, against "
                     f"{show(before.value)} under {scores.method}.",
                 )
+
+
+def _weak_subgroups(result: Result, scores: Scores) -> Iterator[Alert]:
+    for message in result.findings.loc[result.findings["code"] == "weak_subgroup", "message"][:1]:
+        yield Alert("caution", "A weak subgroup", message)
+
+
+def _promotion(result: Result, scores: Scores) -> Iterator[Alert]:
+    if result.promotion:
+        title = "Promoted" if result.promoted else "Not promoted"
+        yield Alert("good" if result.promoted else "caution", title, result.promotion)
 
 
 def _failed_models(result: Result, scores: Scores) -> Iterator[Alert]:
@@ -108,6 +121,8 @@ _CHECKS: tuple[Callable[[Result, Scores], Iterator[Alert]], ...] = (
     _baseline_unbeaten,
     _worse_on_the_test_set,
     _failed_models,
+    _weak_subgroups,
+    _promotion,
 )
 
 

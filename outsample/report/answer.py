@@ -9,6 +9,7 @@ import pandas as pd
 from outsample.core.text import count, p_value, printable
 from outsample.estimates.between_groups import BETWEEN_GROUPS
 from outsample.metrics.catalog import metric_named
+from outsample.report import analysis_words
 from outsample.report.alerts import alerts
 from outsample.report.blocks import Answer, Block, Remark
 from outsample.report.everyday import everyday_answer
@@ -33,6 +34,7 @@ def short_answer(result: Result) -> str:
     lines = [str(alert) for alert in alerts(result, scores) if alert.level == "bad"]
     if scores.ranking:
         lines += [everyday_answer(result, scores), _figure(scores), *_without_luck(result, scores)]
+        lines += analysis_words.frozen_models(result, scores)
     return "\n".join(map(printable, lines))
 
 
@@ -58,7 +60,9 @@ def _pairs_of_first(scores: Scores) -> dict[str, Any]:
     first, *others = scores.ranking
     keys = {other: (scores.method, first, other) for other in others}
     return {
-        other: scores.comparisons[key] for other, key in keys.items() if key in scores.comparisons
+        other: pair
+        for other, key in keys.items()
+        if (pair := scores.comparisons.get(key)) and pd.notna(pair.difference)
     }
 
 
@@ -102,14 +106,19 @@ def _against_rivals(result: Result, scores: Scores) -> Iterator[str]:
 def _on_the_test_set(result: Result, scores: Scores) -> Iterator[str]:
     rows = count(scores.about.data.test_rows, "row")
     for test in scores.methods_of("test"):
-        for model in scores.models_under(test):
+        told = {scores.ranking[0], result.chosen, scores.reference}  # the table has them all
+        for model in filter(told.__contains__, scores.models_under(test)):
             who = model
             if model != scores.ranking[0]:
                 who += ", the reference," if model == scores.reference else ", the gated model,"
             estimate = _estimate(scores, scores.headline[model, test, scores.metric])
             yield f"On the {rows} set aside, {who} has {estimate}."
         for pair in scores.comparisons.values():
-            if pair.method == test:
+            if (
+                pair.method == test
+                and {pair.model, pair.other} <= told
+                and pd.notna(pair.difference)
+            ):
                 yield _verdict(scores, pair, pair.model)
 
 
@@ -131,6 +140,11 @@ _DETAILS: tuple[Callable[[Result, Scores], Iterator[str]], ...] = (
     _against_rivals,
     _on_the_test_set,
     _between_groups,
+    analysis_words.frozen_models,
+    analysis_words.importance,
+    analysis_words.coefficients,
+    analysis_words.more_rows,
+    analysis_words.chance,
 )
 
 
@@ -143,7 +157,7 @@ def _verdict(scores: Scores, pair: Any, on_test_set: str | None = None) -> str:
         return f"{subject} ties with {other}."
     metric = metric_named(pair.metric)
     leads = metric.higher is None or metric.merit(pair.difference) > 0
-    if any(row.failed for row in rows):
+    if any(row.failed or scores.about.models[row.model].partial for row in rows):
         gap += " on the rows that both predicted"
     won = ""
     if pair.periods > 1:

@@ -73,8 +73,9 @@ def compare(choices: Sequence[Choice]) -> Comparison:
 
 
 def _why_not(a: Result, b: Result) -> str:
-    if a.digest != b.digest:
-        return "their data differ in rows, features or target. Put the models in one config."
+    targets = [{Side(each, method, {}).targets for method in each.about.methods} for each in (a, b)]
+    if targets[0].isdisjoint(targets[1]):
+        return "their data differ in rows, target, groups or weights. Put the models in one config."
     splits = [{Side(each, method, {}).key for method in each.about.methods} for each in (a, b)]
     if splits[0].isdisjoint(splits[1]):
         return "their splits differ. Give both the same method and seed."

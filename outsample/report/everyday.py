@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.estimates.measurements import own_rows
+from outsample.metrics.segments import mean_defined
 from outsample.report.scores import Scores
 from outsample.results.result import Result
 
@@ -23,8 +24,11 @@ def everyday_answer(result: Result, scores: Scores) -> str:
 
 def _how_often_right(result: Result, scores: Scores, model: str) -> str:
     rows, positive = _tested_rows(result, scores, model), result.about.data.positive
-    right = _expected(scores, model, "accuracy", 1 - rows["loss"].mean())
-    shares = rows["actual"].value_counts(normalize=True)
+    if rows.empty:  # it gives only a score
+        return f'{model} ranks the rows by how likely they are to be "{positive}".'
+    right = _expected(scores, model, "accuracy", 1 - _mean_loss(rows))
+    shares = rows.groupby("actual", sort=False)["weight"].sum() / rows["weight"].sum()
+    shares = shares.sort_values(ascending=False, kind="stable")
     commonest, guessed = shares.index[0], shares.iloc[0]
     of = _out_of(right, guessed)
     text = (
@@ -32,7 +36,7 @@ def _how_often_right(result: Result, scores: Scores, model: str) -> str:
         f'by always saying "{commonest}".'
     )
     if positive is not None and 0 < shares.get(positive, 0) < _MINORITY:
-        found = 1 - rows.loc[rows["actual"] == positive, "loss"].mean()
+        found = 1 - _mean_loss(rows[rows["actual"] == positive])
         found = _expected(scores, model, "recall", found)
         of = _out_of(found)
         text += f' Of {of:,} rows that are "{positive}", it finds {found * of:,.0f}.'
@@ -41,7 +45,7 @@ def _how_often_right(result: Result, scores: Scores, model: str) -> str:
 
 def _how_far_off(result: Result, scores: Scores, model: str) -> str:
     def error_of(name: str) -> float:
-        return _expected(scores, name, "mae", _tested_rows(result, scores, name)["loss"].mean())
+        return _expected(scores, name, "mae", _mean_loss(_tested_rows(result, scores, name)))
 
     actual, error = _tested_rows(result, scores, model)["actual"], error_of(model)
     # Two digits of the error, and the other numbers to the same place.
@@ -55,14 +59,18 @@ def _how_far_off(result: Result, scores: Scores, model: str) -> str:
         f"{model} is off by about {show(error)} on new rows, where {result.about.data.target} is "
         f"typically {show(actual.median())}."
     )
-    if scores.baseline not in (None, model):
+    if scores.baseline not in (None, model) and not result.about.models[model].partial:
         text += f" The baseline is off by {show(error_of(str(scores.baseline)))}."
     return text
 
 
 def _tested_rows(result: Result, scores: Scores, model: str) -> pd.DataFrame:
     rows = own_rows(result.rows, model, scores.method)
-    return rows[rows["loss"].notna()]
+    return rows.assign(weight=rows.get("weight", 1.0))[rows["loss"].notna()]
+
+
+def _mean_loss(rows: pd.DataFrame) -> float:
+    return mean_defined(rows["loss"].to_numpy(), rows["weight"].to_numpy())
 
 
 def _expected(scores: Scores, model: str, metric: str, from_rows: float) -> float:

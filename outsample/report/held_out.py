@@ -21,6 +21,14 @@ def predictions(result: Result, scores: Scores, model: str) -> pd.DataFrame:
     return table.drop_duplicates("row") if _is_kfold(scores) else table
 
 
+def weights(result: Result, table: pd.DataFrame) -> Floats | None:
+    """Of some predictions' rows."""
+    if "weight" not in result.rows:
+        return None
+    by_row = result.rows.drop_duplicates("row").set_index("row")["weight"]
+    return np.asarray(by_row.loc[table["row"]], dtype=float)
+
+
 def codes(result: Result, labels: pd.Series) -> Ints:
     """Each label's position among the classes."""
     return np.asarray(pd.Index(result.about.data.classes).get_indexer(labels))

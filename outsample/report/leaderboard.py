@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from outsample.report import tables, words
+from outsample.report import analysis_tables, tables, words
 from outsample.report.answer import first_screen
 from outsample.report.blocks import Block, Paragraph
 from outsample.report.scores import Scores
@@ -26,5 +26,10 @@ def leaderboard_blocks(result: Result) -> list[Block]:
         *tables.spread(scores, spread),
         *tables.train_scores(scores, splits, metrics),
         *tables.tuning(scores, result.splits),
+        *analysis_tables.subgroups(result, scores, every_model=False),
+        *analysis_tables.importance(result, scores, most=10),
+        *analysis_tables.coefficients(result, scores, most=30),
+        *analysis_tables.learning_curve(result, scores),
+        *analysis_tables.chance(result),
         *tables.findings(result.findings),
     ]

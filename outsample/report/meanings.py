@@ -1,5 +1,6 @@
 """What each metric means, in a line for a reader who has not met it."""
 
+from outsample.metrics.catalog import declared_metric, family_of
 from outsample.results.metadata import DataSummary
 
 # Each continues "NAME is ...". {positive} stands for the class that counts, and {target} likewise.
@@ -27,6 +28,17 @@ MEANINGS = {
     "brier": "the mean squared error of the probabilities: 0 is perfect",
     "calibration_slope": "1 if probabilities are as bold as they should be, and less if too bold",
     "calibration_intercept": "0 if probabilities are right on average, and negative if too high",
+    "observed_over_expected": "the actual total over the predicted one: 1 is right on average",
+    "cost": "the mean cost of a row, at the prices in its name",
+    "precision_at": "the share of {positive} among the top {option:.4g}% of rows",
+    "lift_at": "how many times as common {positive} is in the top {option:.4g}% as in all rows",
+    "net_benefit": (
+        "the true alarms for each row, less the false ones at the price that acting from a risk of "
+        "{option:.4g}% implies: 0 is doing nothing"
+    ),
+    "rmsle": "the typical error in log(1 + {target}): 0.1 is about a tenth",
+    "poisson_deviance": "the error for counts, which allows more for a larger one: 0 is perfect",
+    "pinball": "the error of a prediction that {option:.4g}% of the actual values should lie below",
     "rmse": "the typical error in units of {target}, with large errors counting extra",
     "mse": "the mean of the squared errors",
     "mae": "the average error, in units of {target}",
@@ -40,5 +52,8 @@ _SCORER = "a scorer's value, for which higher is better"
 def meaning(metric: str, data: DataSummary) -> str:
     """A sentence. A name that is not listed was a scorer's."""
     positive = "a class" if data.positive is None else f'class "{data.positive}"'
-    text = MEANINGS.get(metric, _SCORER).format(positive=positive, target=data.target)
+    family = family_of(metric)
+    option = 100 * float(metric.rpartition("_")[2]) if family not in (metric, "cost") else None
+    text = MEANINGS.get(family, _SCORER) if declared_metric(metric) else _SCORER
+    text = text.format(positive=positive, target=data.target, option=option)
     return f"{metric} is {text}."

@@ -1,6 +1,6 @@
 """The report: what it shows, and in which order. A section with nothing to show is left out."""
 
-from outsample.report import held_out, split_counts, tables, words
+from outsample.report import analysis_tables, held_out, split_counts, tables, words
 from outsample.report.answer import first_screen
 from outsample.report.blocks import Block, Paragraph, Remark, Terms
 from outsample.report.html import Charts, Part, document
@@ -49,6 +49,14 @@ def report_page(result: Result) -> str:
             *tables.tuning(scores, result.splits),
         ],
         "Score by period": charts("periods"),
+        "Subgroups": [*charts("subgroups"), *analysis_tables.subgroups(result, scores, True)],
+        "Importance": [*charts("importance"), *analysis_tables.importance(result, scores, 50)],
+        "Coefficients": [
+            *charts("coefficients"),
+            *analysis_tables.coefficients(result, scores, 300),
+        ],
+        "More rows": [*charts("learning_curve"), *analysis_tables.learning_curve(result, scores)],
+        "Chance": [*charts("chance"), *analysis_tables.chance(result)],
         "Spread over splits": explained(
             Paragraph(_SPREAD), *charts("spread"), *tables.spread(scores, result.spread)
         ),
@@ -66,7 +74,7 @@ def report_page(result: Result) -> str:
     if scores.ranking:
         sections["Held-out predictions"] = [
             held_out.introduction(result, scores),
-            *charts("confusion", "roc", "calibration", "residuals"),
+            *charts("confusion", "roc", "calibration", "decision", "residuals"),
         ]
         worst = "Rows most often wrong" if result.about.data.classes else "Rows furthest off"
         sections[worst] = [*held_out.worst_rows(result, scores)]

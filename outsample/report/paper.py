@@ -77,6 +77,8 @@ def _table(result: Result, scores: Scores) -> Iterator[str]:
             f"A further {count(data.test_rows, 'row')} {whence} as a test set, which had no say in "
             "the choice of model and was scored once."
         )
+    if data.weight:
+        yield f"Rows were weighted by {data.weight} in fitting and in scoring."
     for code in ("rows_without_target", "total_row"):
         yield from result.findings.loc[result.findings["code"] == code, "message"]
 
@@ -98,6 +100,15 @@ def _models(result: Result, scores: Scores) -> Iterator[str]:
 
 
 def _model(model: ModelSummary) -> str:
+    if not model.is_refitted:
+        rows = (
+            "scored on rows that were new to it"
+            if model.remembers
+            else "assumed not to have seen these rows"
+        )
+        return f"{model.estimator}, not refitted and {rows}"
+    if model.period:
+        return f"the latest training value a whole number of periods of {model.period} earlier"
     if model.kind == "baseline" and not (model.params or model.tune):
         return _BASELINES.get(model.estimator.partition("(")[0], model.estimator)
     text = _KINDS.get(model.kind, model.estimator)
@@ -107,7 +118,15 @@ def _model(model: ModelSummary) -> str:
         text += "".join(f", {name} = {value}" for name, value in others.items())
     elif "C" in model.penalty and "C" not in model.tune:
         text += f" with C = {model.penalty['C']:g}"
-    if model.threshold is not None:
+    if model.kind == "boosting":
+        text += ", with trees sized to each training set unless set here"
+    if model.features:
+        text += f", on {some_of(model.features, _MOST_LISTED)}"
+    if model.log_target:
+        text += ", fitted on the logarithm of 1 + the target"
+    if model.threshold == "tune":
+        text += ", with a decision threshold chosen on inner folds of each training set"
+    elif model.threshold is not None:
         text += f", with a decision threshold of {model.threshold}"
     return text
 
@@ -130,7 +149,9 @@ def _penalty(model: ModelSummary) -> str:
 
 
 def _preprocessing(result: Result, scores: Scores) -> Iterator[str]:
-    models = {name: m for name, m in result.about.models.items() if m.kind != "baseline"}
+    models = {
+        name: m for name, m in result.about.models.items() if m.kind != "baseline" and m.is_refitted
+    }
     gaps = result.about.data.missing != {}
     if prepared := [name for name in models if models[name].preprocess]:
         steps = "numbers were scaled to unit variance and categories one-hot encoded"
@@ -155,8 +176,8 @@ def _tuning(result: Result, scores: Scores) -> Iterator[str]:
         start = f"For {name}, {listed(list(model.tune))} {'were' if len(model.tune) > 1 else 'was'}"
         if result.about.config["models"].get(name, {}).get("search") == "race":
             yield (
-                f"{start} chosen by {metric} in a race: the candidates ran on the outer splits, "
-                "poor ones were dropped, and the figure was corrected for the choice."
+                f"{start} chosen by {metric} in a race within the training rows, which dropped "
+                "poor candidates early. No choice saw the rows that it was scored on."
             )
         else:
             yield (

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from outsample.core.errors import InputError, suggest
-from outsample.report import estimate_charts, prediction_charts, split_counts
+from outsample.report import analysis_charts, estimate_charts, prediction_charts, split_counts
 from outsample.report.chart import Chart
 from outsample.report.scores import Scores
 from outsample.results.result import Result
@@ -22,6 +22,12 @@ def plots_for(scores: Scores) -> dict[str, Plot]:
         "rules": estimate_charts.rules,
         "classes": split_counts.class_charts,
         "tested": split_counts.tested_charts,
+        "subgroups": analysis_charts.subgroups,
+        "importance": analysis_charts.importance,
+        "coefficients": analysis_charts.coefficients,
+        "learning_curve": analysis_charts.learning_curve,
+        "chance": analysis_charts.chance,
+        "decision": analysis_charts.decision,
     }
     if scores.ranking and scores.about.data.classes:
         plots["confusion"] = prediction_charts.confusion

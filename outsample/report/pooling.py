@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from outsample.metrics.catalog import Metric, metric_named
+from outsample.metrics.catalog import metric_named
+from outsample.metrics.metric import Metric
 from outsample.report.scores import Scores
 
 # They disagree from this difference on; for a metric with a unit, from this share of the figure.

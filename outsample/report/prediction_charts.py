@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from outsample.core.arrays import Array, Floats
+from outsample.estimates.curves import smooth_calibration
+from outsample.estimates.measurements import own_rows
+from outsample.metrics.segments import ratio
+from outsample.report.analysis_charts import bands
 from outsample.report.chart import (
     GREY,
     PALETTE,
@@ -19,7 +24,7 @@ from outsample.report.chart import (
     number_axis,
     thinned,
 )
-from outsample.report.held_out import codes, predictions, probabilities
+from outsample.report.held_out import codes, predictions, probabilities, weights
 from outsample.report.scores import Scores
 from outsample.results.result import Result
 
@@ -32,6 +37,8 @@ _DIAGONAL = Line.segments(0, 0, 1, 1, GREY, width=1, dashed=True)
 def confusion(result: Result, scores: Scores) -> Iterator[Chart]:
     """A cell's shade is its share of the actual class. Rare classes share "all others"."""
     best, classes = scores.ranking[0], result.about.data.classes
+    if own_rows(result.rows, best, scores.method)["loss"].isna().all():
+        return  # it gives only a score
     table = predictions(result, scores, best)
     actual, predicted = codes(result, table["actual"]), codes(result, table["predicted"])
     shown = _commonest(actual, len(classes))
@@ -41,12 +48,14 @@ def confusion(result: Result, scores: Scores) -> Iterator[Chart]:
     position = np.full(len(classes), len(shown))
     position[shown] = np.arange(len(shown))
     size = len(names)
-    counts = np.bincount(position[actual] * size + position[predicted], minlength=size**2)
+    counts = np.bincount(
+        position[actual] * size + position[predicted], weights(result, table), size**2
+    )
     counts = counts.reshape(size, size)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     cells = []
     for (i, j), share in np.ndenumerate(shares):
-        text, shade = _cell_text(int(counts[i, j]), share, size), 0.04 + 0.96 * share
+        text, shade = _cell_text(round(float(counts[i, j])), share, size), 0.04 + 0.96 * share
         cells.append(Box(j - 0.48, j + 0.48, i - 0.47, i + 0.47, PALETTE[0], shade, text))
     columns, wide = names, size > 6
     if size * max(map(len, names)) > (90 if wide else 40):  # names would overlap
@@ -60,7 +69,7 @@ def confusion(result: Result, scores: Scores) -> Iterator[Chart]:
 def roc(result: Result, scores: Scores) -> Iterator[Chart]:
     """With two classes, a curve per model. With more, the best model's curve for each class."""
     data, best = result.about.data, scores.ranking[0]
-    curves: dict[str, tuple[Array, Floats]] = {}
+    curves: dict[str, tuple[Array, Floats, Floats | None]] = {}
     if len(data.classes) == 2:
         title, legend = f'ROC for "{data.positive}"', scores.colours
         for model in scores.contenders:
@@ -68,12 +77,16 @@ def roc(result: Result, scores: Scores) -> Iterator[Chart]:
             # As in scikit-learn, a high decision score favours the second class.
             sign = 1 if data.positive == data.classes[1] else -1
             score = (sign * table["score"]).fillna(table[f"proba_{data.positive}"])
-            curves[model] = np.asarray(table["actual"] == data.positive), np.asarray(score)
+            curves[model] = (
+                np.asarray(table["actual"] == data.positive),
+                np.asarray(score),
+                weights(result, table),
+            )
     else:
         table = predictions(result, scores, best)
         actual, proba = codes(result, table["actual"]), probabilities(result, table)
         for k in _commonest(actual, len(data.classes)):
-            curves[str(data.classes[k])] = actual == k, proba[:, k]
+            curves[str(data.classes[k])] = actual == k, proba[:, k], weights(result, table)
         title, legend = f"ROC of {best}, each class against the rest", colours(list(curves))
     points = {name: found for name, each in curves.items() if (found := roc_points(*each))}
     has_legend = len(data.classes) == 2 or len(curves) <= len(PALETTE)
@@ -87,13 +100,17 @@ def roc(result: Result, scores: Scores) -> Iterator[Chart]:
         yield Chart(title, x, y, [_DIAGONAL, *lines], legend, _SQUARE)
 
 
-def roc_points(positive: Array, score: Floats) -> tuple[Floats, Floats] | None:
+def roc_points(
+    positive: Array, score: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats] | None:
     if positive.all() or not positive.any() or np.isnan(score).any():
         return None
     order = np.argsort(-score)
     last_of_ties = np.flatnonzero(np.r_[score[order][1:] != score[order][:-1], True])
-    hits = np.r_[0, np.cumsum(positive[order])[last_of_ties]]
-    false_alarms = np.r_[0, last_of_ties + 1] - hits
+    counts = 1 if weights is None else weights
+    hits, false_alarms = (
+        np.r_[0, np.cumsum((side * counts)[order])[last_of_ties]] for side in (positive, ~positive)
+    )
     x, y = false_alarms / false_alarms[-1], hits / hits[-1]
     # Points are thinned by distance along the curve. Thinning by rows would lose the steep start
     # of a rare class's curve.
@@ -114,21 +131,33 @@ def calibration(result: Result, scores: Scores) -> Iterator[Chart]:
         k = data.classes.index(data.positive) if len(data.classes) == 2 else proba.argmax(axis=1)
         came_true = codes(result, table["actual"]) == k
         bins = int(np.clip(table["row"].nunique() // 15, 2, 10))
-        points = calibration_points(came_true, proba[np.arange(len(table)), k], bins)
+        risk = proba[np.arange(len(table)), k]
+        points = calibration_points(came_true, risk, bins, weights(result, table))
         legend[model] = colour = scores.colours[model]
-        marks += [Line(*points, colour), Dots(*points, colour, 3)]
+        smooth = []
+        if len(data.classes) == 2 and model in scores.ranking:
+            smooth = list(smooth_calibration(result.measurements, model, scores.method))
+        marks += (
+            bands(pd.DataFrame(smooth), "probability", scores)
+            if smooth
+            else [Line(*points, colour)]
+        )
+        marks.append(Dots(*points, colour, 3))
     if legend:
         subject = f'"{data.positive}"' if len(data.classes) == 2 else "the likeliest class"
         x, y = _unit_axis("predicted probability"), _unit_axis("share that came true")
         yield Chart(f"Calibration for {subject}", x, y, marks, legend, _SQUARE)
 
 
-def calibration_points(came_true: Array, proba: Floats, bins: int) -> tuple[Floats, Floats]:
+def calibration_points(
+    came_true: Array, proba: Floats, bins: int, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
     """The mean probability and the share that came true, in bins of equally many rows."""
 
     def bin_means(bin_of: Array, values: Array) -> Floats:
         """For each row, the mean of the values in its bin."""
-        return np.asarray(np.bincount(bin_of, values) / np.maximum(np.bincount(bin_of), 1))[bin_of]
+        sums = np.bincount(bin_of, values if weights is None else values * weights)
+        return np.nan_to_num(ratio(sums, np.bincount(bin_of, weights)))[bin_of]
 
     bin_of = bins * np.searchsorted(np.sort(proba), proba) // len(proba)
     # Ties can span bins, as when a model predicts only 0 or 1. If that leaves the last bin empty,

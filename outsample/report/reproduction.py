@@ -16,7 +16,18 @@ from outsample.results.environment import Environment
 from outsample.results.result import Result
 
 # The gate, schedule and registry are left out, so that checking a figure triggers none of them.
-_KEYS = ("name", "data", "models", "methods", "metrics", "reference", "train_scores", "seed")
+_KEYS = (
+    "name",
+    "data",
+    "models",
+    "methods",
+    "metrics",
+    "reference",
+    "by",
+    "inspect",
+    "train_scores",
+    "seed",
+)
 _FEATURES_LISTED = 200
 
 

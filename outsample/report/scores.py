@@ -117,7 +117,7 @@ class Scores:
         return self.about.methods[method].traits.leaves_one_out and not self.about.data.groups
 
     def models_under(self, method: str) -> list[str]:
-        """Best first. Only the chosen model and the reference are scored on the test set."""
+        """Best first. In runs of 0.1.0, only the best was scored on the test set."""
         return [model for model in self.models if (model, method, self.metric) in self.headline]
 
     def figure(self, row: Any) -> Number:
@@ -141,5 +141,7 @@ def interval_text(low: Any, high: Any, show: Callable[[float], str]) -> tuple[st
 
 def metric_format(name: str, values: list[float]) -> Callable[[float], str]:
     metric = metric_named(name)
-    has_unit = metric.scale == "error" or metric.needs == "estimator"
+    has_unit = metric.needs == "estimator" or (
+        metric.scale in ("error", "mean") and metric.higher is False
+    )
     return number_format(values, has_unit)

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from outsample.core.text import count, listed, p_value
@@ -141,14 +142,23 @@ def train_scores(scores: Scores, splits: pd.DataFrame, metrics: Sequence[str]) -
 def tuning(scores: Scores, splits: pd.DataFrame) -> Iterator[Block]:
     """The parameters that tuning chose most often, under the method that ranks the models."""
     items = []
-    for model in (model for model in scores.models if scores.about.models[model].tune):
+    for model in scores.models:
+        summary = scores.about.models[model]
+        if not ((tunes_threshold := summary.threshold == "tune") or summary.tune):
+            continue
         own = own_rows(splits, model, scores.method)
-        choices = Counter(own.loc[own["metric"] == scores.metric, "params"].dropna())
+        chosen = list(map(json.loads, own.loc[own["metric"] == scores.metric, "params"].dropna()))
+        choices = Counter(
+            ", ".join(f"{name}={value}" for name, value in each.items() if name in summary.tune)
+            for each in chosen
+        )
         texts = [
-            ", ".join(f"{name}={value}" for name, value in json.loads(params).items())
-            + f" in {times:,} of {count(choices.total(), 'split')}"
+            f"{params} in {times:,} of {count(choices.total(), 'split')}"
             for params, times in choices.most_common(2)
+            if params
         ]
+        if cuts := [each["threshold"] for each in chosen if tunes_threshold]:
+            texts.append(f"threshold {np.median(cuts):.2f} ({min(cuts):.2f} to {max(cuts):.2f})")
         if texts:
             items.append((model, "; ".join(texts)))
     if items:

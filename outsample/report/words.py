@@ -41,6 +41,8 @@ def what_was_read(data: DataSummary, test_file: bool = False) -> str:
         task = f"Classification of {data.target}: {len(data.classes):,} classes"
     if data.positive is not None:
         task += f', "{data.positive}" is positive'
+    if data.weight:
+        size.append(f"weighted by {data.weight}")
     text = f"{data.source}: {', '.join(size)}. {task}."
     if data.group_inferred:
         text += (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from outsample.core.finding import LEAKS
 from outsample.estimates.comparisons import compare_models
 from outsample.estimates.nadeau_bengio import BY_SPLIT
 from outsample.estimates.selection import SELECTED, with_selected
+from outsample.results.metadata import RunMetadata
 from outsample.results.result import Result, measurements_of
 from outsample.splits.summary import MethodSummary
 
@@ -27,7 +29,16 @@ class Side:
         methods = self.result.about.methods
         set_aside = [each.fingerprint for each in methods.values() if each.kind == "test"]
         own = methods[self.method]
-        return self.result.digest, own.fingerprint, own.params.get("headline"), *set_aside
+        return self.targets, own.fingerprint, own.params.get("headline"), *set_aside
+
+    @property
+    def targets(self) -> tuple[object, ...]:
+        """Equal for the same rows, target, groups and weights, whatever the columns."""
+        rows, data = self.result.rows, self.result.about.data
+        rows = rows[rows["method"] == self.method].drop_duplicates("row")
+        held = rows.filter(["row", "actual", "group", "weight"]).astype({"actual": object})
+        digest = sha256(pd.util.hash_pandas_object(held, index=False).to_numpy()).hexdigest()
+        return data.target, data.positive, data.ordered, digest
 
 
 def matching(sides: Sequence[Side]) -> list[list[Side]]:
@@ -48,6 +59,8 @@ def merged(sides: Sequence[Side]) -> Result | None:
         for name, higher in first.result.about.metrics.items()
         if all(name in side.result.about.metrics for side in sides)
     }
+    if len({_season(side.result.about) for side in sides}) > 1:
+        metrics.pop("skill", None)  # it is measured against other baselines
     if not metrics:
         return None
     about = replace(
@@ -57,7 +70,7 @@ def merged(sides: Sequence[Side]) -> Result | None:
         },
         methods={first.method: _shared_method(sides)},
         metrics=metrics,
-        config=first.result.about.config | {"gate": None, "reference": None},
+        config=first.result.about.config | dict.fromkeys(["gate", "reference", "tracking"]),
     )
 
     def part(side: Side, name: str) -> pd.DataFrame:
@@ -82,6 +95,10 @@ def merged(sides: Sequence[Side]) -> Result | None:
         findings=findings[findings["code"].isin(LEAKS)],  # the others know models by old names
         digest=first.result.digest,
     )
+
+
+def _season(about: RunMetadata) -> object:
+    return next((model.period for model in about.models.values() if model.period), None)
 
 
 def _shared_method(sides: Sequence[Side]) -> MethodSummary:

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from outsample.config.describing import describe, describe_config, plain
 from outsample.data.dataset import Dataset
-from outsample.fitting.plan import MethodPlan, Plan
+from outsample.fitting.method_plan import MethodPlan
+from outsample.fitting.plan import Plan
 from outsample.models.model import Model
 from outsample.results.libraries import libraries_of
 from outsample.splits.summary import MethodSummary
@@ -30,6 +31,7 @@ class DataSummary:
     ordered: bool  # whether training rows precede test rows in time
     group_inferred: bool = False  # whether `group` is an id that recurs, which nobody named
     missing: dict[str, int] | None = None  # cells, for each feature with any; None if not recorded
+    weight: str | None = None  # the column of weights
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,22 @@ class ModelSummary:
     estimator: str  # the estimator's repr
     params: dict[str, Any]
     tune: dict[str, list[Any]]
-    threshold: float | None
+    threshold: float | Literal["tune"] | None
     preprocess: bool
     stable: bool = False  # whether it is known to move little with its training rows
     falls_back: bool = False  # whether it is preprocessed if it refuses the columns as they are
     penalty: dict[str, Any] = field(default_factory=dict)  # a built-in kind's, defaults included
     libraries: dict[str, str] = field(default_factory=dict)  # versions, but not scikit-learn's
+    features: list[str] | None = None  # if it is given only some
+    log_target: bool = False
+    period: int | str | None = None  # of a seasonal baseline
+    # These two are for a model that is not refitted.
+    remembers: bool = False  # whether it is known which rows it was trained on
+    partial: bool = False  # whether it is scored on only some rows
+
+    @property
+    def is_refitted(self) -> bool:
+        return self.kind not in ("frozen", "column")
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,7 @@ def describe_plan(plan: Plan) -> RunMetadata:
         ordered=whole.time is not None,
         group_inferred=whole.group_inferred,
         missing=_missing_cells(whole),
+        weight=whole.weight_column,
     )
     models = {
         name: ModelSummary(
@@ -88,6 +101,11 @@ def describe_plan(plan: Plan) -> RunMetadata:
             any(feed.encoding == "one_hot" for feed in model.feeds[1:]),
             _penalty(model),
             libraries_of(model),
+            features=[whole.features[i] for i in model.view.columns or ()] or None,
+            log_target=model.view.log_target,
+            period=model.view.period,
+            remembers=bool(model.given and model.given.remembers),
+            partial=bool(model.given and not model.given.scored.all()),
         )
         for name, model in plan.models.items()
     }
@@ -95,7 +113,7 @@ def describe_plan(plan: Plan) -> RunMetadata:
     metrics = {metric.name: metric.higher for metric in plan.metrics}
     config = describe_config(plan.settings.model_dump()) | {
         "methods": {name: {"kind": each.kind, **each.params} for name, each in methods.items()},
-        "metrics": list(metrics),
+        "metrics": [metric.source or metric.name for metric in plan.metrics],
     }
     if plan.test:
         methods[plan.test.name] = _method(plan.test)
@@ -123,7 +141,11 @@ def _penalty(model: Model) -> dict[str, Any]:
         return {}
     settings = vars(getattr(model.estimator, "regressor", model.estimator))
     names = ["C", "alpha", "l1_ratio", *({"penalty"} & set(model.config.params))]
-    return {name: plain(settings[name]) for name in names if name in settings}
+    found = {name: plain(settings[name]) for name in names if name in settings}
+    # scikit-learn 1.10 has both C and alpha, of which one is in force.
+    if "C" in found:
+        found.pop("C" if found["C"] == "deprecated" else "alpha", None)
+    return found
 
 
 def _method(method: MethodPlan) -> MethodSummary:

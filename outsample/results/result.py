@@ -1,5 +1,6 @@
 """The Result: tidy tables, of which terminal, JSON, MLflow and report are views."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,16 +10,37 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from outsample.estimates.chance import Chance
+from outsample.estimates.coefficients import Coefficient
+from outsample.estimates.curves import CurvePoint
+from outsample.estimates.importance import Importance
+from outsample.estimates.learning_curve import Point
 from outsample.estimates.measurements import Measurements, own_rows
 from outsample.estimates.ranking import ranked_models
+from outsample.estimates.subgroups import Subgroup
 from outsample.fitting.accumulator import too_many_failed
 from outsample.fitting.driver import FitCounts
+from outsample.models.fitted import FittedModel
 from outsample.results.environment import Environment
 from outsample.results.metadata import RunMetadata
 from outsample.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class _Analysis:
+    """One of a Result's `analyses` as an attribute. If it was not asked for, it has no rows."""
+
+    def __init__(self, row: Any) -> None:
+        self._columns = list(row._fields)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Result | None", owner: type) -> pd.DataFrame:
+        found = result.analyses.get(self._name) if result else None
+        return pd.DataFrame(columns=self._columns) if found is None else found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +61,20 @@ class Result:
     fits: FitCounts | None = None  # None once it is read back from a store
     gate: Verdict | None = None
     registered: str | None = None  # the new version, as models:/NAME/VERSION
+    promoted: bool | None = None  # with `tracking.promote`: whether the alias moved
+    promotion: str | None = None  # and why, in a sentence
+    analyses: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # those asked for, by name
+    model: FittedModel | None = None  # with `refit=True`
     date: datetime = field(default_factory=lambda: datetime.now(UTC))  # when it was worked out
     environment: Environment | None = None  # recorded when it is stored
+
+    subgroups = _Analysis(Subgroup)
+    importance = _Analysis(Importance)
+    coefficients = _Analysis(Coefficient)
+    learning_curve = _Analysis(Point)
+    chance = _Analysis(Chance)
+    decision_curve = _Analysis(CurvePoint)
+    calibration_curve = _Analysis(CurvePoint)
 
     @cached_property
     def measurements(self) -> Measurements:
@@ -58,8 +92,8 @@ class Result:
 
     @property
     def chosen(self) -> str | None:
-        """The model that is gated, tested and registered: `gate.model`, else the best."""
-        return named_model(self.about) or self.best
+        """The model that is gated and registered."""
+        return chosen_model(self.about, self.ranking)
 
     def failed_splits(self, model: str | None) -> int:
         """Under all methods."""
@@ -113,6 +147,8 @@ class Result:
             "registered": self.registered,
             "tracking_uri": self.tracking_uri,
             "run_id": self.run_id,
+            **{name: records(table) for name, table in self.analyses.items()},
+            **({} if self.promoted is None else {"promoted": self.promoted}),
         }
 
     def to_html(self, path: str | Path | None = None) -> str:
@@ -174,9 +210,19 @@ def measurements_of(
         in_time=data.ordered,
         baselines=frozenset(name for name in models if models[name].kind == "baseline"),
         stable=frozenset(name for name in models if models[name].stable),
+        frozen=frozenset(name for name in models if not models[name].is_refitted),
+        partial=frozenset(name for name in models if models[name].partial),
         reference=about.config.get("reference"),
         gated=named_model(about),
     )
+
+
+def chosen_model(about: RunMetadata, ranking: Sequence[str]) -> str | None:
+    """`gate.model`, else the first-ranked that is not the one to beat, and can be registered."""
+    rival = (about.config.get("gate") or {}).get("beats")
+    registers = (about.config.get("tracking") or {}).get("register")
+    eligible = (m for m in ranking if m != rival and (about.models[m].is_refitted or not registers))
+    return named_model(about) or next(eligible, None)
 
 
 def named_model(about: RunMetadata) -> str | None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from outsample.core.finding import Finding
 from outsample.estimates.comparisons import compare_models
+from outsample.estimates.curves import calibration_curve, decision_curve
 from outsample.estimates.findings import fitted_findings
 from outsample.estimates.measurements import Measurements
 from outsample.estimates.ranking import ranked_models
@@ -23,6 +24,7 @@ from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.driver import FitCounts
 from outsample.fitting.findings import planned_findings
 from outsample.fitting.plan import Plan
+from outsample.metrics.catalog import family_of
 from outsample.results.metadata import RunMetadata, describe_plan
 from outsample.results.result import Result, chosen_model, measurements_of
 
@@ -49,6 +51,10 @@ def summarise(
         findings += subgroup_findings(
             tables["subgroups"], run, chosen_model(about, ranked_models(run))
         )
+    if any(family_of(metric.name) == "net_benefit" for metric in plan.metrics):
+        tables["decision_curve"] = decision_curve(run)
+    if len(plan.dataset.classes) == 2 and any(metric.higher is None for metric in plan.metrics):
+        tables["calibration_curve"] = calibration_curve(run)
     return Result(
         about,
         with_selected(run),

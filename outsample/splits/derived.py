@@ -57,7 +57,7 @@ def validation_split(
 
 
 def smaller_training_sets(block: SplitBlock, layout: Layout, share: float, seed: int) -> SplitBlock:
-    """That share of each training set's units, stratified. In time, its latest rows."""
+    """That share of each training set's units, stratified and nested. In time, its latest rows."""
     rng, trains = np.random.default_rng(seed), []
     for train in map(block.train, range(len(block))):
         if layout.time is not None:
@@ -65,7 +65,7 @@ def smaller_training_sets(block: SplitBlock, layout: Layout, share: float, seed:
             train = train[time >= np.sort(time)[-ceil(share * len(train))]]
         elif share < 1:
             own = layout.take(train)
-            train = train[own.draw_test(own.strata(own.classify), ceil(share * own.units), rng)]
+            train = train[own.spread_order(rng)[own.unit] < ceil(share * own.units)]
         trains.append(train)
     return SplitBlock(block.n, block.tested, block.bounds, trains)
 

@@ -96,6 +96,14 @@ class Layout:
         drawn[_shuffled(strata, rng)[steps]] = True
         return np.flatnonzero(drawn[self.unit])
 
+    def spread_order(self, rng: np.random.Generator) -> Ints:
+        """A place for each unit, such that the first few of any number hold each class's share."""
+        strata = self.strata(self.classify)
+        order, place = _shuffled(strata, rng), np.empty(self.units)
+        first, last = (np.searchsorted(strata[order], strata[order], s) for s in ("left", "right"))
+        place[order] = (np.arange(self.units) - first + rng.random(self.units)) / (last - first)
+        return np.argsort(np.argsort(place))
+
     def resample(self, strata: Ints | None, rng: np.random.Generator) -> Ints:
         """How often each row is drawn when units are drawn with replacement, within any strata."""
         if strata is None:

@@ -40,10 +40,11 @@ class Bundle:
         return parent / self.package
 
 
-def bundle(thing: Any) -> Bundle:
+def bundle(thing: Any, also: str) -> Bundle:
+    """`also` is one of our modules that the pickle does not name."""
     # The package's name depends on the modules that the pickle names, so a first pass finds them.
     _, named = _pickle(thing, _OURS)
-    files, imported = _sources(filter(_is_ours, named))
+    files, imported = _sources(filter(_is_ours, {*named, also}))
     package = f"{_OURS}_{sha256(repr(sorted(files.items())).encode()).hexdigest()[:16]}"
     files = {name: _OUR_IMPORT.sub(rf"\1{package}", source) for name, source in files.items()}
     return Bundle(_pickle(thing, package)[0], package, files, _others(named), _others(imported))

@@ -53,6 +53,8 @@ def parent_metrics(result: Result, scores: Scores) -> dict[str, float]:
 
 def origin_tags(result: Result, environment: Environment) -> dict[str, str]:
     tags = {layout.DATE_TAG: result.date.isoformat(), layout.DIGEST_TAG: result.digest}
+    if result.analyses:
+        tags[layout.ANALYSES_TAG] = " ".join(result.analyses)
     if environment.commit:
         tags[layout.COMMIT_TAG] = environment.commit
         tags[layout.UNCOMMITTED_TAG] = str(environment.uncommitted).lower()
@@ -93,12 +95,14 @@ def gate_tags(verdict: Verdict | None) -> dict[str, str]:
     return tags | {tag: name for tag, name in judged.items() if name}
 
 
-def replay_files(plan: Plan) -> dict[str, str]:
+def replay_files(plan: Plan, about: RunMetadata) -> dict[str, str]:
     """A splits file for each method that is small enough. Recipe and seed replay the others."""
     return {
-        name: method.splits.to_frame(plan.dataset.rows).to_csv(index=False)
+        name: method.splits.head(about.methods[name].repeats)
+        .to_frame(plan.dataset.rows)
+        .to_csv(index=False)
         for name, method in plan.methods.items()
-        if len(method.splits) * len(plan.dataset) <= _MAX_REPLAY_LINES
+        if about.methods[name].splits * len(plan.dataset) <= _MAX_REPLAY_LINES
     }
 
 
@@ -108,6 +112,8 @@ def write_parent_files(folder: Path, result: Result) -> None:
     YAML().dump(json.loads(about)["config"], folder / "config.yaml")
     for name in layout.PARENT_TABLES:
         getattr(result, name).to_parquet(folder / f"{name}.parquet", index=False)
+    for name, table in result.analyses.items():
+        table.to_parquet(folder / f"{name}.parquet", index=False)
     result.to_html(folder / layout.REPORT_FILE)
 
 

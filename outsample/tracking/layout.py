@@ -23,6 +23,10 @@ GATE_TAG = "outsample.gate"
 GATE_REASON_TAG = "outsample.gate.reason"
 GATE_MODEL_TAG = "outsample.gate.model"
 GATE_METHOD_TAG = "outsample.gate.method"
+PROMOTED_TAG = "outsample.promoted"
+PROMOTION_TAG = "outsample.promoted.reason"
+ANALYSES_TAG = "outsample.analyses"  # the further tables that it has, each in NAME.parquet
+FOLDER_TAG = "outsample.folder"  # where its config lay
 DATE_TAG = "outsample.date"
 CALLER_TAG = "outsample.caller_run_id"
 COMMIT_TAG = "mlflow.source.git.commit"
@@ -39,6 +43,10 @@ RANK_TAG = "outsample.rank"
 
 VERSION_PARAM = "version."
 BEST_METRIC = "best/"
+
+# In a registered model: its columns among the metadata, and the rows that it was trained on
+FEATURES_KEY = "outsample.features"
+SEEN_ROWS_FILE = "trained_rows.npz"
 
 ABOUT_FILE = "about.json"
 REPORT_FILE = "report.html"

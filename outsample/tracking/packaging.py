@@ -3,7 +3,6 @@
 import pickle
 import re
 import sys
-from copy import copy
 from dataclasses import dataclass
 from importlib.metadata import packages_distributions, requires, version
 from pathlib import Path
@@ -12,15 +11,17 @@ from typing import Any
 
 import mlflow.sklearn
 import numpy as np
-from mlflow.models import ModelSignature, infer_signature
-from mlflow.types import ColSpec, Schema
+from mlflow.models import Model, ModelSignature, infer_signature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from outsample.data.dataset import Dataset
+from outsample.data.seen_rows import SeenRows
+from outsample.models import served
 from outsample.models.fitted import FittedModel
+from outsample.models.raw_rows import for_raw_rows
 from outsample.tracking.carried_code import Bundle, bundle
+from outsample.tracking.layout import FEATURES_KEY, SEEN_ROWS_FILE
 
 
 @dataclass(frozen=True)
@@ -34,34 +35,39 @@ class _Pickled:
         return pickle.loads, (self.model,)
 
 
-def save_model(fitted: FittedModel, dataset: Dataset, folder: Path) -> None:
-    """The saved model takes raw rows, and loads with or without outsample."""
-    model = copy(fitted)
-    cleaning = FunctionTransformer(dataset.cleaning)
-    model.preprocessor = make_pipeline(cleaning, fitted.preprocessor or "passthrough")
-    carried = bundle(model)
-    outputs = infer_signature(np.array(dataset.classes or [0.0])).inputs
+def save_model(
+    fitted: FittedModel, dataset: Dataset, folder: Path, lists_inputs: bool = False
+) -> None:
+    """The saved model takes raw rows, and loads with or without outsample.
+
+    MLflow matches a signature's columns exactly, so they are listed only where a registry insists.
+    The model itself matches them in any case or spacing, and names any that is missing.
+    """
+    features = fitted.columns or dataset.features
+    carried = bundle(for_raw_rows(fitted, dataset), also=served.__name__)
+    # Raw rows hold whole numbers or text where the table has floats.
+    inputs: list[Any] = [ColSpec(AnyType(), name) for name in features]  # type: ignore[no-untyped-call]
+    signature = ModelSignature(
+        Schema(inputs) if lists_inputs else None,
+        infer_signature(np.array(dataset.classes or [0.0])).inputs,
+        ParamSchema([ParamSpec(served.METHOD, "string", "predict")]),
+    )
     with TemporaryDirectory() as code:
         mlflow.sklearn.save_model(
             _Pickled(carried.pickle),
             str(folder),
-            signature=ModelSignature(_inputs(dataset), outputs),
+            signature=signature,
             serialization_format="cloudpickle",  # the only one that takes a user's own functions
             code_paths=[str(carried.write_package(Path(code)))],
             pip_requirements=_requirements(carried),
+            metadata={FEATURES_KEY: features},
         )
-
-
-def _inputs(dataset: Dataset) -> Schema:
-    # MLflow refuses whole numbers for a double, and text for either. Raw rows hold all of these,
-    # so each column is left to the model's own cleaning, which reads it as the table was read.
-    anything = AnyType()  # type: ignore[no-untyped-call]
-    columns: list[Any] = []
-    for name in dataset.features:
-        # MLflow matches names exactly, so one with stray spaces is offered with and without them.
-        spellings = dict.fromkeys([name, dataset.written.get(name, name)])
-        columns += [ColSpec(anything, each, required=len(spellings) == 1) for each in spellings]
-    return Schema(columns)
+    # MLflow's own wrapper would pass no `params` on.
+    described = Model.load(folder)
+    loader = carried.package + served.__name__.removeprefix("outsample")
+    described.flavors["python_function"]["loader_module"] = loader
+    described.save(folder / "MLmodel")
+    SeenRows.of(dataset, features).save(folder / SEEN_ROWS_FILE)
 
 
 def _requirements(carried: Bundle) -> list[str]:

@@ -79,6 +79,12 @@ def read_result(store: Store, run_id: str) -> Result:
         tracking_uri=str(store.location),
         run_id=run_id,
         gate=_verdict(parent),
+        promoted={"true": True, "false": False}.get(parent.data.tags.get(layout.PROMOTED_TAG, "")),
+        promotion=parent.data.tags.get(layout.PROMOTION_TAG),
+        analyses={
+            name: _table(store, run_id, name)
+            for name in parent.data.tags.get(layout.ANALYSES_TAG, "").split()
+        },
         date=_date(parent),
         environment=_environment(parent),
     )

@@ -67,6 +67,20 @@ class Recording:
         descriptions.describe_experiment(runs.store, links, name, runs.parent_id)
         return replace(result, link=link)
 
+    def write_promotion(self, result: Result) -> None:
+        """It is decided after the rest is stored, so what shows it is written again."""
+        runs, location = self.runs, self.runs.store.location
+        links = Links.of(location, runs.parent.info.experiment_id)
+        tags = {
+            layout.PROMOTED_TAG: str(result.promoted).lower(),
+            layout.PROMOTION_TAG: str(result.promotion),
+            layout.DESCRIPTION_TAG: descriptions.parent_description(result, links),
+        }
+        with store_errors(location):
+            runs.log(runs.parent, tags=tags)
+        with self.artifacts(runs.parent) as folder:
+            result.to_html(folder / layout.REPORT_FILE)
+
     def finish(self, result: Result) -> None:
         defined = result.estimates.groupby(["model", "method"], observed=True)["value"].count()
         self.runs.store.mend_paths()

@@ -18,10 +18,12 @@ def find_reference(store: Store, experiment: str, gate: Gate) -> Reference | Non
         return _named(store, gate, gate.config.reference)
     finished = f"tags.`{layout.ROLE_TAG}` = '{layout.ESTIMATE}' and attributes.status = 'FINISHED'"
     for child in store.search(store.experiment_id(experiment, create=True), finished):
-        value = _estimate(child, gate) if _is_judged(child, gate) else None
+        value = _estimate(child, gate)
         if value is None or gate.broken_bound(value):
             continue
         parent = store.run(child.data.tags[layout.PARENT_TAG])
+        if not _is_judged(child, parent, gate):
+            continue
         whole = (parent.info.status, parent.info.lifecycle_stage) == ("FINISHED", "active")
         if whole and parent.data.tags.get(layout.GATE_TAG) != "failed":
             return Reference(parent.info.run_id, value)
@@ -34,7 +36,7 @@ def _named(store: Store, gate: Gate, run_id: str) -> Reference:
     except InputError as error:
         raise InputError(f"gate.reference: {error}") from None
     children = store.children(run)
-    for candidate in [run, *(child for child in children if _is_judged(child, gate))]:
+    for candidate in [run, *(child for child in children if _is_judged(child, run, gate))]:
         if (value := _estimate(candidate, gate)) is not None:
             return Reference(run.info.run_id, value)
     raise InputError(
@@ -43,10 +45,12 @@ def _named(store: Store, gate: Gate, run_id: str) -> Reference:
     )
 
 
-def _is_judged(child: Run, gate: Gate) -> bool:
-    if gate.config.model is None:
+def _is_judged(child: Run, parent: Run, gate: Gate) -> bool:
+    """Without `gate.model`, the best; or where a frozen model led, the one that was gated."""
+    if gate.config.model is None and layout.GATE_MODEL_TAG not in parent.data.tags:
         return layout.BEST_TAG in child.data.tags
-    return bool(child.data.tags.get(layout.MODEL_TAG) == gate.config.model)
+    judged = gate.config.model or parent.data.tags[layout.GATE_MODEL_TAG]
+    return bool(child.data.tags.get(layout.MODEL_TAG) == judged)
 
 
 def _estimate(child: Run, gate: Gate) -> float | None:

@@ -53,7 +53,8 @@ def register_model(
     estimate = contents.aggregates(own_rows(result.estimates, result.chosen, method))
     metric = next(iter(result.about.metrics))
     with TemporaryDirectory() as folder, store_errors(runs.store.location):
-        save_model(fitted, dataset, Path(folder, "model"))
+        in_catalog = str(runs.store.registry).startswith(("databricks-uc", "uc:"))
+        save_model(fitted, dataset, Path(folder, "model"), lists_inputs=in_catalog)
         client.log_artifacts(runs.parent_id, folder)
     with store_errors(runs.store.registry):
         try:

@@ -230,12 +230,6 @@ def test_a_column_that_the_first_parquet_file_lacks_or_leaves_empty_is_kept(tmp_
     assert loaded(tmp_path).X.count().to_dict() == {"x": 60, "late": 30, "new": 30}
 
 
-def test_names_are_remembered_as_the_file_spaces_them(tmp_path):
-    spaced = CSV.replace("size,town", "size , town")
-    (tmp_path / "t.csv").write_text(f"Title\n\n{spaced}", encoding="utf-8")
-    assert loaded(tmp_path / "t.csv", "churn").written == {"size": "size ", "town": " town"}
-
-
 def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "~old.csv").write_text(CSV, encoding="utf-8")

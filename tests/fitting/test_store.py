@@ -19,7 +19,7 @@ from outsample.fitting.driver import Driver
 from outsample.fitting.keys import Keys
 from outsample.fitting.plan import make_plan
 from outsample.fitting.store import FitStore
-from outsample.results.summary import models_to_test, summarise
+from outsample.results.summary import summarise
 from outsample.system.compute import Compute
 from tests.projects import table
 from tests.tripwire import Noisy
@@ -41,8 +41,6 @@ def run(tmp_path):
         store = FitStore(tmp_path, plan, Keys(plan), token or uuid4().hex, reuse)
         with Driver(plan, Compute(jobs=1), store) as driver:
             held_out = fit_methods(driver)
-            if plan.test:
-                held_out += driver.fit(plan.test, models_to_test(plan, held_out))
         if not token:
             store.finish()
         return summarise(plan, held_out, driver.counts)

@@ -60,7 +60,12 @@ def test_sampled_accuracy_is_one_draw_around_expected_accuracy():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, m in METRICS.items() if m.per_row and name != "sampled_accuracy"]
+    "name",
+    [
+        name
+        for name, m in METRICS.items()
+        if m.per_row and m.no_information and name != "sampled_accuracy"
+    ],
 )
 def test_the_no_information_value_is_the_mean_over_all_pairs(name):
     metric, rng = METRICS[name], np.random.default_rng(0)

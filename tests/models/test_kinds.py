@@ -161,6 +161,7 @@ def test_this_file_covers_every_kind_and_metric():
     """test_boosters.py has the kinds of other libraries."""
     assert {*CLASSIFIERS, *REGRESSORS} == set(KINDS) - {"lightgbm", "xgboost", "catboost"}
     checked = {*label_scorers(2), *probability_scorers(2), *VALUE_SCORERS}
+    checked |= {"rmsle", "poisson_deviance", "observed_over_expected"}  # test_decision_metrics.py
     assert set(METRICS) - checked == {"sampled_accuracy", "skill"}  # scikit-learn has neither
 
 

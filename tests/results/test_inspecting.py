@@ -135,12 +135,18 @@ def test_the_learning_curve_is_scikit_learns_and_says_what_more_rows_gained():
     X = rng.normal(size=(1000, 100))
     y = X.sum(axis=1) / 5 + rng.normal(size=1000)
     result = evaluate("ridge", X, y, method=FOUR, metrics="mae", inspect="learning_curve")
-    peer, cv = behind_preprocessing(Ridge(), pd.DataFrame(X)), pairs_of(X, y, FOUR)
-    sizes, _, scores = learning_curve(peer, X, y, cv=cv, scoring="neg_mean_absolute_error")
+    # scikit-learn takes the first rows of each training set, so they are put in our order.
+    cv = [
+        (train[np.argsort(Layout(y[train], False).spread_order(shuffler))], test)
+        for shuffler in [np.random.default_rng(0)]
+        for train, test in pairs_of(X, y, FOUR)
+    ]
+    peer, sizes = behind_preprocessing(Ridge(), pd.DataFrame(X)), [75, 244, 413, 582, 750]
+    scoring = "neg_mean_absolute_error"
+    scores = learning_curve(peer, X, y, train_sizes=sizes, cv=cv, scoring=scoring)[2]
     curve = result.learning_curve
-    assert list(curve["train_rows"]) == pytest.approx(sizes, abs=1)
-    # The two draw other subsets.
-    assert list(curve["value"])[1:] == pytest.approx(-scores.mean(axis=1)[1:], rel=0.05)
+    assert list(curve["train_rows"]) == sizes
+    assert list(curve["value"]) == pytest.approx(-scores.mean(axis=1))
     assert curve["value"].iloc[-1] == pytest.approx(estimate(result, "mae")["value"])
     assert curve["gain_low"][2] > 0 and (curve["low"] < curve["value"]).all()
 
