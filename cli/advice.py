@@ -62,12 +62,14 @@ def in_users_terms(message: str, args: Namespace) -> str:
 
 def reworded(blocks: "Iterable[Block]", args: Namespace) -> "Iterator[Block]":
     """Sentences and findings, for the terminal. What is stored keeps the config's terms."""
-    from outsample.report.blocks import Paragraph, Terms
+    from outsample.report.blocks import Alert, Paragraph, Terms
 
     for block in blocks:
         match block:
             case Paragraph(text):
                 yield Paragraph(in_users_terms(text, args))
+            case Alert(level, title, text):
+                yield Alert(level, title, in_users_terms(text, args))
             case Terms(items):
                 yield Terms([(term, in_users_terms(text, args)) for term, text in items])
             case _:

@@ -16,16 +16,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     config = config_from(args)
 
-    from outsample.data.loading import load
-
-    dataset = load(config)
-
-    from outsample.fitting.plan import make_plan
+    from outsample.flows.checking import checked
     from outsample.report.check import check_blocks, check_summary
     from outsample.report.terminal import print_blocks
 
     with diverted():
-        plan = make_plan(dataset, config)
+        plan = checked(config, args.store)[0]
     if args.json:
         print(json.dumps(check_summary(plan), allow_nan=False))
     else:

@@ -19,6 +19,7 @@ from outsample.system.interrupts import Interrupted, prompt_exit
 # Heavy imports belong inside `run`, so that `--help` is quick.
 COMMANDS = [
     "run",
+    "rerun",
     "init",
     "check",
     "ui",

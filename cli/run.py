@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from outsample.cli.advice import reworded
 from outsample.cli.output_file import output_file
 from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
@@ -20,10 +21,17 @@ from outsample.flows.tracked import run_tracked
 from outsample.tracking.location import Location, is_default
 
 if TYPE_CHECKING:
+    from outsample.config.schema import Config
     from outsample.results.result import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_source_arguments(parser)
+    add_running_arguments(parser)
+
+
+def add_running_arguments(parser: ArgumentParser) -> None:
+    """Those that `rerun` takes too."""
     add_common_arguments(parser)
     parser.add_argument("--refit", action="store_true", help="reuse no fit of an earlier run")
     parser.add_argument(
@@ -36,7 +44,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def add_common_arguments(parser: ArgumentParser) -> None:
     """Those that `study` takes too."""
-    add_source_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the results as one JSON object")
     parser.add_argument(
         "--no-track", action="store_true", help="skip Prefect and MLflow, and store nothing"
@@ -56,7 +63,10 @@ def add_worker_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    config = config_from(args)
+    return run_config(config_from(args), args)
+
+
+def run_config(config: "Config", args: Namespace) -> int:
     shown = False
 
     def show_early(result: "Result") -> None:
@@ -64,7 +74,7 @@ def run(args: Namespace) -> int:
         screen.close()
         with suppress(OSError):  # the result is still stored, and `finish` tries again
             if not args.json:
-                _print_leaderboard(result)
+                _print_leaderboard(result, args)
                 shown = True
             _write_markdown(result, args.markdown)
         with suppress(OSError):
@@ -75,7 +85,7 @@ def run(args: Namespace) -> int:
             print(json.dumps(result.to_dict(), allow_nan=False))
         else:
             if not shown:
-                _print_leaderboard(result)
+                _print_leaderboard(result, args)
             _print_what_was_stored(result, args)
         _write_markdown(result, args.markdown)
 
@@ -83,7 +93,9 @@ def run(args: Namespace) -> int:
         with ExitStack() as screen:
             screen.enter_context(diverted())
             on_progress = screen.enter_context(progress_bar())
-            options = Options(args.store, args.jobs, args.dask, args.refit, on_progress, show_early)
+            options = Options(
+                args.store, args.jobs, args.dask, not args.refit, on_progress, show_early
+            )
             if args.no_track:
                 from outsample.flows.untracked import run_untracked
 
@@ -98,10 +110,11 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _print_leaderboard(result: "Result") -> None:
-    from outsample.report.terminal import show
+def _print_leaderboard(result: "Result", args: Namespace) -> None:
+    from outsample.report.leaderboard import leaderboard_blocks
+    from outsample.report.terminal import print_blocks
 
-    show(result)
+    print_blocks(reworded(leaderboard_blocks(result), args))
     sys.stdout.flush()
 
 
@@ -116,6 +129,8 @@ def _print_what_was_stored(result: "Result", args: Namespace) -> None:
     lines = []
     if result.registered:
         lines.append(f"Registered {result.chosen}, refitted on all rows, as {result.registered}")
+    if result.promotion:
+        lines.append(f"{'Promoted' if result.promoted else 'Not promoted'}: {result.promotion}")
     if result.fits and not args.no_track:
         made, reused = result.fits.made, result.fits.reused
         lines.append(f"Made {count(made, 'fit')}, and reused {reused:,} from earlier runs.")

@@ -19,9 +19,8 @@ def diverted() -> Iterator[None]:
         with redirect_stdout(sys.stderr):
             yield
     finally:
-        if os.name == "posix":
-            # C buffers its output, which would reach the restored stdout if flushed later.
-            ctypes.CDLL(None).fflush(None)
+        # C buffers its output, which would reach the restored stdout if flushed later.
+        ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
         os.dup2(original, 1)
         os.close(original)
 

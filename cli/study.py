@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from outsample.cli.progress import progress_bar
 from outsample.cli.run import add_common_arguments, store_option
-from outsample.cli.source import config_from
+from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
 from outsample.core.errors import RunError
 from outsample.flows.options import Options
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_source_arguments(parser)
     add_common_arguments(parser)
 
 

@@ -1,14 +1,21 @@
-"""A config checked as far as that can be done without a server."""
+"""A config checked as far as that can be done without a run."""
+
+from pathlib import Path
 
 import pandas as pd
 
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import Plan, make_plan
-from outsample.results.gate import Gate, gate_of
+from outsample.fitting.plan import Plan
+from outsample.flows.lineup import line_up
+from outsample.results.gate import Gate
 from outsample.results.metadata import describe_plan
 
 
-def checked(config: Config, frame: pd.DataFrame | None = None) -> tuple[Plan, Gate | None]:
-    plan = make_plan(load(config, frame), config)
-    return plan, gate_of(config, describe_plan(plan))
+def checked(
+    config: Config, store: str | Path | None, frame: pd.DataFrame | None = None
+) -> tuple[Plan, Gate | None]:
+    dataset = load(config, frame)
+    lineup = line_up(config, dataset, store, tracked=False)
+    plan = lineup.plan(dataset)
+    return plan, lineup.gate(describe_plan(plan))

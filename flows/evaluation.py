@@ -9,21 +9,21 @@ from prefect import get_run_logger
 from outsample.config.schema import Config
 from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan
+from outsample.flows.lineup import line_up
 from outsample.flows.notifying import link_lines
 from outsample.flows.options import Options
 from outsample.report.answer import short_answer
 from outsample.results.failures import raise_for_failure, why_not_registered
-from outsample.results.gate import gate_of
+from outsample.results.inspecting import with_model
 from outsample.results.metadata import describe_plan
 from outsample.results.result import Result
-from outsample.results.summary import models_to_test
-from outsample.tasks.fit import fit, refit
+from outsample.tasks.fit import fit, inspect, refit
 from outsample.tasks.load import load
 from outsample.tasks.open_run import fits_are_kept, open_run
 from outsample.tasks.optional import reached_prefect
 from outsample.tasks.resample import resample
 from outsample.tasks.score import judge, score
-from outsample.tasks.track import publish, register, track
+from outsample.tasks.track import promote, publish, register, track
 from outsample.tracking.location import locate
 from outsample.tracking.recording import Recording
 from outsample.tracking.reference import find_reference
@@ -35,28 +35,32 @@ Keep = Callable[[Result], object]
 
 def steps(config: Config, frame: pd.DataFrame | None, options: Options, keep: Keep) -> Result:
     dataset = load(config, frame)
-    plan = resample(dataset, config)
+    lineup = line_up(config, dataset, options.store, tracked=True)
+    plan = resample(dataset, lineup.plan)
     about = describe_plan(plan)
-    gate = gate_of(config, about)
+    gate = lineup.gate(about)
     store = open_store(locate(options.store, config.tracking.uri), create=True)
     reference = find_reference(store, config.name, gate) if gate else None
-    name = config.tracking.register_as
+    name, alias = config.tracking.register_as, config.tracking.promote
 
     with open_run(
-        plan, about, config, store, options.compute, not options.refit, options.on_progress
+        plan, about, config, store, options.compute, options.reuse, options.on_progress
     ) as (driver, record):
-        held_out = [each for m in plan.methods for each in fit(driver, m, list(plan.models))]
-        if plan.test:
-            held_out += fit(driver, plan.test.name, models_to_test(plan, held_out))
-        keep(result := score(plan, held_out, driver.counts, driver.findings))
+        held_out = [each for method in plan.with_test for each in fit(driver, method)]
+        inspected = inspect(driver) if config.inspect else {}
+        keep(result := score(plan, held_out, driver.counts, driver.findings, inspected))
         if gate:
             keep(result := judge(result, gate, reference))
+        if options.refit:
+            keep(result := with_model(result, driver))
         options.on_scored(result)
         get_run_logger().info("%s", short_answer(result))
         with fits_are_kept():
             keep(result := track(record, plan, result))
             if name and not why_not_registered(result):
                 keep(result := _registered(driver, record, plan, result, name))
+            if alias:
+                keep(result := promote(record, result, gate, lineup.rival, lineup.version))
             record.finish(result)
 
     for line in link_lines(result):

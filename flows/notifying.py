@@ -25,6 +25,8 @@ def message_for(name: str, result: "Result | None", cause: str | None) -> Messag
         return Message("failure", f"{name}: the gate failed", _body(result, other))
     if cause:
         return Message("failure", f"{name}: the run failed", _body(result, cause))
+    if result and result.promoted:
+        return Message("success", f"{name}: a model was promoted", _body(result, result.promotion))
     return None
 
 

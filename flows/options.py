@@ -16,10 +16,11 @@ class Options:
     store: str | Path | None = None
     jobs: int = -1
     dask: str | None = None
-    refit: bool = False  # whether to reuse no earlier fit
+    reuse: bool = True  # whether earlier fits may serve
     on_progress: Callable[[int, int], object] = lambda done, total: None
     # Gets the result before it is stored, since a tracking server may stall for minutes.
     on_scored: Callable[["Result"], object] = lambda result: None
+    refit: bool = False  # whether the result is to hold a fitted model
 
     @property
     def compute(self) -> Compute:

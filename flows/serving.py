@@ -83,7 +83,7 @@ def _check(
                 raise InputError(
                     f'another config is also named "{deployment.name}". Set `name` in one.'
                 )
-            gate = checked(config)[1]
+            gate = checked(config, store)[1]
             opened = open_store(locate(store, config.tracking.uri), create=True)
             if gate:
                 find_reference(opened, config.name, gate)

@@ -14,9 +14,10 @@ from outsample.study.trials import StudyResult
 from outsample.tasks.load import load
 from outsample.tasks.study import sample_and_fit, track_study
 from outsample.tracking import layout
+from outsample.tracking.calls import store_errors
 from outsample.tracking.location import locate
 from outsample.tracking.recording import recording
-from outsample.tracking.store import open_store, store_errors
+from outsample.tracking.store import open_store
 
 
 def run_study_flow(

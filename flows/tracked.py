@@ -25,11 +25,13 @@ def evaluate(
     store: str | Path | None = None,
     jobs: int = -1,
     dask: str | None = None,
+    reuse: bool = True,
     refit: bool = False,
 ) -> "Result":
     """Run a config as a Prefect flow, or as a subflow inside one, and store the result in MLflow.
 
-    `frame` takes the place of the config's table. With `refit`, no earlier fit is reused. If the
+    `frame` takes the place of the config's table. Without `reuse`, no earlier fit is reused. With
+    `refit`, `result.model` is the first-ranked model, fitted on all rows but the test set's. If the
     gate, a model or the store fails after fitting, the RunError has the result as its `result`.
     """
     from outsample.config.files import read_config
@@ -39,7 +41,7 @@ def evaluate(
         config = read_config(Path(config))
     elif not isinstance(config, Config):
         config = Config.parse(config)
-    return run_tracked(config, frame, Options(store, jobs, dask, refit))
+    return run_tracked(config, frame, Options(store, jobs, dask, reuse, refit=refit))
 
 
 def run_tracked(config: "Config", frame: "pd.DataFrame | None", options: Options) -> "Result":
@@ -57,7 +59,8 @@ def _run(config: "Config", frame: "pd.DataFrame | None", options: Options) -> "R
         try:
             connect()
         except Exception:
-            checked(config, frame)  # a mistake in the input is the first thing to report
+            # A mistake in the input is the first thing to report.
+            checked(config, options.store, frame)
             raise
         return as_flow_run(
             FLOW_NAME, lambda: steps(config, frame, options, keep), Notifier.of(config)

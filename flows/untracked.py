@@ -15,7 +15,7 @@ def run_untracked(config: Config, options: Options) -> Result:
 
 
 def _run(config: Config, options: Options) -> Result:
-    plan, gate = checked(config)
+    plan, gate = checked(config, options.store)
     with keeping_results() as keep:
         keep(result := run_plan(plan, options.compute, options.on_progress))
         if gate:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from prefect.runtime import flow_run
 
@@ -11,14 +12,16 @@ from outsample.fitting.keys import Keys
 from outsample.fitting.plan import Plan
 from outsample.fitting.scoring import ScoredBatch
 from outsample.fitting.store import FitStore
+from outsample.results.environment import current_environment
 from outsample.results.metadata import RunMetadata
 from outsample.system.compute import Compute
 from outsample.tasks.progress import Progress
-from outsample.tracking.layout import FLOW_RUN_TAG
+from outsample.tracking.calls import StoreError
+from outsample.tracking.layout import FLOW_RUN_TAG, FOLDER_TAG
 from outsample.tracking.location import home
 from outsample.tracking.recording import Recording, recording
 from outsample.tracking.resuming import claim, work_key
-from outsample.tracking.store import Store, StoreError
+from outsample.tracking.store import Store
 
 
 @contextmanager
@@ -33,12 +36,16 @@ def open_run(
 ) -> Iterator[tuple[Driver, Recording]]:
     """Unless the block ends well, the same command takes this run up again."""
     keys, total, folder = Keys(plan), plan.fits, home() / "fits"
-    tags = config.tracking.tags | {FLOW_RUN_TAG: str(flow_run.id)}
+    tags = config.tracking.tags | {
+        FLOW_RUN_TAG: str(flow_run.id),
+        FOLDER_TAG: _from_here(config.folder),
+    }
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # predictions can give labels away
 
     def on_batch(scored: ScoredBatch, done: int) -> None:
-        batch, values = scored.batch, scored.values["test"]
-        if not batch.extra:  # users never see the extra splits
+        batch = scored.batch
+        if batch.method in about.methods and not batch.extra:  # users never see the others
+            values = scored.values["test"]
             asked = {name: values[name] for name in about.metrics if name in values}
             record.series.add(batch.model, batch.method, batch.start, asked)
         on_progress(done, total)
@@ -48,13 +55,21 @@ def open_run(
         fits = FitStore(folder, plan, keys, run.token, reuse)
         with (
             Driver(plan, compute, fits, on_batch) as driver,
-            recording(store, about, run.token, tags) as record,
+            recording(
+                store, about, run.token, tags, current_environment(about, config.folder)
+            ) as record,
         ):
             progress = Progress()
             yield driver, record
         run.finish()
         fits.finish()
     progress.finish()
+
+
+def _from_here(folder: Path) -> str:
+    """A folder within the project is named so that the project can move."""
+    folder, here = folder.resolve(), Path.cwd().resolve()
+    return (folder.relative_to(here) if folder.is_relative_to(here) else folder).as_posix()
 
 
 @contextmanager

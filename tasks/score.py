@@ -1,5 +1,7 @@
 """From held-out predictions to estimates, and the gate's verdict on them."""
 
+import pandas as pd
+
 from outsample.core.finding import Finding
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.driver import FitCounts
@@ -12,9 +14,13 @@ from outsample.tasks.step import step
 
 @step("score")
 def score(
-    plan: Plan, held_out: list[Accumulator], fits: FitCounts, findings: list[Finding]
+    plan: Plan,
+    held_out: list[Accumulator],
+    fits: FitCounts,
+    findings: list[Finding],
+    inspected: dict[str, pd.DataFrame],
 ) -> Result:
-    return summarise(plan, held_out, fits, findings)
+    return summarise(plan, held_out, fits, findings, inspected)
 
 
 @step("gate")

@@ -20,6 +20,11 @@ from outsample.system.workers import Worker, WorkerDiedError, WorkerError, any_i
 
 # Seconds of remaining work for which a worker process is worth starting, or waking.
 WORTH_STARTING, WORTH_WAKING = 0.4, 0.04
+# Short evaluations and short rounds add up. After this many seconds of them, one is started anyway.
+MOST_UNSHARED = 0.5
+# From this size on, a shortcut's time goes to arithmetic that needs no interpreter. Threads then
+# share that work, and the table with it.
+CELLS_FOR_THREADS = 50_000
 CELLS_SENT_PER_SECOND = 10_000_000
 # Each thread runs at most this many batches ahead of the caller, which bounds memory.
 AHEAD = 8
@@ -73,15 +78,20 @@ class Executor:
     def _start(self, work: Callable[[], None]) -> None:
         threading.Thread(target=work, daemon=True).start()
 
-    def _serve(self, run: Runner, spare: int = 0) -> None:
+    def _serve(self, run: Runner, spare: int = 0, only_solved: bool = False) -> None:
         """Take batches until the end, but leave the last `spare` ones to other threads."""
         stopped = self._fitter.stopped
+
+        def has_work() -> bool:
+            return len(self._queue) > spare and (self._queue[0][0].solved or not only_solved)
+
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: stopped.is_set() or len(self._queue) > spare)
+                self._changed.wait_for(lambda: stopped.is_set() or has_work())
                 if stopped.is_set():
                     return
                 batch, future = self._queue.popleft()
+                self._changed.notify_all()  # the next batch may suit a thread that this one did not
             if self._failure:  # the run is about to end, and further fits could be lost
                 future.set_exception(self._failure)
                 continue
@@ -102,6 +112,8 @@ class LocalExecutor(Executor):
     crash in it can be named.
     """
 
+    _unshared = 0.0  # seconds for which this process has had work that it could have shared
+
     def __init__(
         self, fitter: Fitter, on_record: Callable[[Record], None], jobs: int | None, isolate: bool
     ) -> None:
@@ -117,6 +129,9 @@ class LocalExecutor(Executor):
         self._sending = threading.Lock()
         self._packed = b""
         self._runners = 1
+        self._in_threads = fitter.plan.dataset.X.size >= CELLS_FOR_THREADS and self._jobs > 1
+        self._threads = 1
+        self._asked = time.monotonic()
         self._start(partial(self._serve, self._run_here))
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
@@ -136,11 +151,22 @@ class LocalExecutor(Executor):
         return self._stand_in(batch)
 
     def _grow(self, seconds: float, started: int, waiting: int) -> float:
-        if self._runners >= self._jobs or self.findings:
+        now = time.monotonic()
+        passed, self._asked = min(now - self._asked, seconds), now
+        with self._changed:
+            solved = self._in_threads and bool(self._queue) and self._queue[0][0].solved
+        while solved and waiting and self._threads < min(self._jobs, AHEAD):
+            self._threads += 1
+            self._start(partial(self._serve, self._run_here, only_solved=True))
+        if self._runners >= self._jobs or self.findings or solved:
             return 0.5
+        if waiting and self._runners == 1 and not any_idle():
+            LocalExecutor._unshared += passed
         worth = WORTH_WAKING if any_idle() else WORTH_STARTING
         worth += self._fitter.plan.dataset.X.size / CELLS_SENT_PER_SECOND
         left = seconds / max(started, 1) * waiting
+        if LocalExecutor._unshared > MOST_UNSHARED + worth - WORTH_STARTING and waiting:
+            LocalExecutor._unshared, seconds, left = 0, max(seconds, worth), max(left, worth)
         while seconds > worth / 4 and self._runners < min(
             self._jobs, waiting + 1, left // worth + 1
         ):

@@ -71,7 +71,7 @@ class FitStore:
             os.utime(file)
         except Exception:  # a damaged archive can raise nearly anything
             return None
-        threshold, proba = self._plan.models[batch.model].config.threshold, fits.output.proba
+        threshold, proba = self._plan.models[batch.model].threshold, fits.output.proba
         if fits.threshold is not None:
             return fits if fits.threshold == threshold else None
         if threshold is None or proba is None or not fits.rounded:

@@ -20,8 +20,6 @@ from outsample.report.blocks import (
     Table,
     Terms,
 )
-from outsample.report.leaderboard import leaderboard_blocks
-from outsample.results.result import Result
 
 _WIDEST = 100
 _GAP = "  "
@@ -30,23 +28,14 @@ _ALERTS = {"bad": ("!! ", "bold red"), "caution": ("! ", "yellow"), "good": ("",
 _Column = list[list[Text]]  # each cell's lines, the header's first
 
 
-def show(result: Result) -> None:
-    print_blocks(leaderboard_blocks(result))
-
-
 def print_blocks(blocks: Iterable[Block]) -> None:
-    console = _Console()
+    console = Console()
     for line in _lines(blocks, console, min(console.width, _WIDEST)):
         console.print(line, soft_wrap=True)
 
 
 def plain_text(blocks: Iterable[Block], width: int = 80) -> str:
-    return "\n".join(line.plain for line in _lines(blocks, _Console(), width))
-
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        raise BrokenPipeError  # instead of Rich's own exit, so that the caller decides
+    return "\n".join(line.plain for line in _lines(blocks, Console(), width))
 
 
 def _lines(blocks: Iterable[Block], console: Console, width: int) -> Iterator[Text]:

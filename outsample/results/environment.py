@@ -1,7 +1,9 @@
 """The code that gave a result: the project's commit, and the versions of the libraries."""
 
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
 
 from outsample.results.metadata import RunMetadata
@@ -22,6 +24,13 @@ def current_environment(about: RunMetadata, folder: Path | None = None) -> Envir
     used = {name: v for model in about.models.values() for name, v in model.libraries.items()}
     commit, _, dirty = _described_by_git(folder).partition("-")
     return Environment(used | versions(), commit or None, bool(dirty))
+
+
+def installed_versions(names: Iterable[str]) -> dict[str, str]:
+    found = versions()
+    for name in set(names) - set(found):
+        found = found | {name: next((each.version for each in distributions(name=name)), "absent")}
+    return found
 
 
 def _described_by_git(folder: Path | None) -> str:

@@ -100,7 +100,7 @@ def replay_files(plan: Plan, about: RunMetadata) -> dict[str, str]:
     return {
         name: method.splits.head(about.methods[name].repeats)
         .to_frame(plan.dataset.rows)
-        .to_csv(index=False)
+        .to_csv(index=False, lineterminator="\n")
         for name, method in plan.methods.items()
         if about.methods[name].splits * len(plan.dataset) <= _MAX_REPLAY_LINES
     }

@@ -7,7 +7,6 @@ from urllib.parse import quote, urlencode
 from mlflow.utils.workspace_context import get_request_workspace
 from mlflow.utils.workspace_utils import DEFAULT_WORKSPACE_NAME
 
-from outsample.results.result import Result
 from outsample.tracking import databricks, layout
 from outsample.tracking.calls import store_errors
 from outsample.tracking.location import Location
@@ -79,9 +78,3 @@ def children_search(run_id: str) -> dict[str, str | bool]:
         "orderByKey": f"tags.`{layout.RANK_TAG}`",
         "orderByAsc": True,
     }
-
-
-def run_link(result: Result, experiment_id: str) -> str:
-    """The link that a result got when it was stored, or else one to its children."""
-    links = Links.of(Location(result.tracking_uri or ""), experiment_id)
-    return result.link or links.children(str(result.run_id))

@@ -4,10 +4,15 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from mlflow.exceptions import MlflowException
 
 from outsample.core.errors import InputError, RunError
+from outsample.results.contest import contest
+from outsample.results.failures import why_not_registered
+from outsample.results.gate import Gate, default_method
+from outsample.results.result import Result
 from outsample.tracking.calls import store_errors
 from outsample.tracking.store import Store
 from outsample.tracking.stored_models import version_under
@@ -31,6 +36,29 @@ def incumbent(store: Store, name: str, alias: str, digest: str) -> str | None:
             if store.run(version.run_id or "").info.status != "FINISHED":
                 return None if version.tags[REPLACES_TAG] == _NONE else version.tags[REPLACES_TAG]
     return str(version.version)
+
+
+def promoted(
+    store: Store, result: Result, gate: Gate | None, rival: str | None, beaten: str | None
+) -> Result:
+    """With the alias moved to the version that the run registered, if that beats the incumbent."""
+    name, alias = (result.about.config["tracking"][key] for key in ("register", "promote"))
+    stays = f"{alias} stays on version {beaten}" if beaten else f"{alias} is not set"
+    if not (result.registered and result.chosen):
+        return replace(
+            result, promoted=False, promotion=f"{stays}, as {why_not_registered(result)}."
+        )
+    won, reason = True, "there was no model to beat."
+    if rival:
+        method = gate.method if gate else default_method(result.about, "tracking.promote")
+        metric = gate.metric if gate else next(iter(result.about.metrics))
+        won, reason = contest(result, result.chosen, rival, method, metric)
+    version = result.registered.rpartition("/")[2]
+    if won and not move_alias(store, name, alias, beaten, version, result.digest):
+        moved = f"{alias} was moved during this run, to a version that {result.chosen} has not met."
+        return replace(result, promoted=False, promotion=moved)
+    start = f"{alias} is now {result.registered}" if won else stays
+    return replace(result, promoted=won, promotion=f"{start}: {reason}")
 
 
 def move_alias(

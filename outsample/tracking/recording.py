@@ -34,7 +34,7 @@ class Recording:
     series: SeriesWriter
     environment: Environment
 
-    def write(self, result: Result, replays: Mapping[str, str], tags: Mapping[str, str]) -> Result:
+    def write(self, result: Result, replays: Mapping[str, str]) -> Result:
         """Store everything, and give the result its run ids. `replays` are CSV texts by method."""
         runs, location = self.runs, self.runs.store.location
         with store_errors(location):
@@ -61,7 +61,7 @@ class Recording:
         facts = contents.origin_tags(result, self.environment) | contents.gate_tags(result.gate)
         points = [(key, value, 0) for key, value in contents.parent_metrics(result, scores).items()]
         with store_errors(location):
-            runs.log(runs.parent, points, tags=shown | facts | dict(tags))
+            runs.log(runs.parent, points, tags=shown | facts)
             runs.store.log_dataset(runs.parent_id, _dataset(result))
         link = save_views(runs.store, links, scores, runs.parent_id)
         descriptions.describe_experiment(runs.store, links, name, runs.parent_id)
@@ -161,7 +161,7 @@ def log_result(
     result = replace(result, about=replace(result.about, name=experiment or result.about.name))
     opened = open_store(locate(store), create=True)
     with recording(opened, result.about, uuid4().hex, {}, result.environment) as record:
-        result = record.write(result, {}, {})
+        result = record.write(result, {})
         record.finish(result)
     return result
 

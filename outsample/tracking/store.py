@@ -21,9 +21,7 @@ from mlflow.utils.rest_utils import http_request
 from outsample.core.errors import InputError
 from outsample.system.interrupts import within
 from outsample.tracking import databricks
-from outsample.tracking.calls import PatientClient
-from outsample.tracking.calls import StoreError as StoreError
-from outsample.tracking.calls import store_errors as store_errors
+from outsample.tracking.calls import PatientClient, store_errors
 from outsample.tracking.layout import ARTIFACTS_TAG, PARENT_TAG
 from outsample.tracking.location import Location, in_file
 from outsample.tracking.relocation import relocate

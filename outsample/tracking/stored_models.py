@@ -12,6 +12,7 @@ import mlflow.pyfunc
 from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.utils.models import get_model_name_and_version
 from mlflow.types import DataType
 
 from outsample.core.errors import InputError, one_line
@@ -52,7 +53,7 @@ def stored_model(
     )
     with TemporaryDirectory() as folder, _its_code_forgotten(Path(folder)):
         try:
-            local = download_artifacts(uri, dst_path=folder, **places)
+            local = download_artifacts(_files_of(uri, store), dst_path=folder, **places)
             model = mlflow.pyfunc.load_model(local, suppress_warnings=True)
         except Exception as error:
             raise InputError(f"cannot load {uri}: {one_line(error)}") from None
@@ -63,6 +64,18 @@ def stored_model(
             SeenRows.load(seen) if seen.exists() else None,
             *_columns(model),
         )
+
+
+def _files_of(uri: str, store: Callable[[], Store]) -> str:
+    """Except on Databricks, MLflow would look `models:/` up in the process's default store."""
+    while uri.startswith("models:/") and not str(store().registry).startswith(("databricks", "uc")):
+        client = store().client
+        match get_model_name_and_version(client, uri):  # type: ignore[no-untyped-call]
+            case (model_id,):
+                uri = client.get_logged_model(model_id).artifact_location
+            case (name, version):
+                uri = client.get_model_version_download_uri(name, version)
+    return uri
 
 
 def _with_probabilities(model: Any) -> Any:

@@ -44,7 +44,8 @@ def serve_ui(store: Store, port: int, on_ready: Callable[[str], object]) -> None
             time.sleep(0.1)
         if server.poll() is None:
             on_ready(f"http://{HOST}:{port}")
-            server.wait()
+        while server.poll() is None:  # on Windows, Ctrl-C does not interrupt a wait
+            time.sleep(0.2)
     raise RunError(
         f"the MLflow UI stopped. To see why: mlflow server --backend-store-uri {location}"
     )

@@ -66,7 +66,7 @@ def test_conservative_z_needs_room_in_each_half():
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 3], ids=["rows", "groups"])
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_every_headline_has_an_interval_in_range_or_says_why_not(classes, groups):
-    names = [name for name, m in METRICS.items() if (m.needs == "values") != bool(classes)]
+    names = [name for name, m in METRICS.items() if m.fits(classes)]
     models = ["baseline", "knn", "logistic" if classes else "ridge"]
     methods = [*METHODS, "apparent", {"kind": "bootstrap", "repeats": 5}]
     result = evaluate(
@@ -165,11 +165,12 @@ _HEAVY = stats.t.ppf((np.arange(150) + 0.5) / 150, 3)
 @pytest.mark.parametrize(
     ("y", "shown"),
     [
-        pytest.param(12 + 1.3 * _NORMAL, True, id="far from zero"),
-        pytest.param(-12 + 1.3 * _NORMAL, True, id="far below zero"),
+        pytest.param(40 + 1.3 * _NORMAL, True, id="far from zero"),
+        pytest.param(-40 + 1.3 * _NORMAL, True, id="far below zero"),
         pytest.param(np.exp(0.7 * _NORMAL), True, id="prices"),
         pytest.param(1000 + _HEAVY, True, id="heavy tails far from zero"),
         pytest.param(14 + _HEAVY, False, id="heavy tails that could reach zero"),
+        pytest.param(12 + 1.3 * _NORMAL, False, id="tails that 150 rows could hide"),
         pytest.param(3.5 + _NORMAL, False, id="a spread that could reach zero"),
         pytest.param(np.exp(0.7 * _NORMAL) - 0.14, False, id="a target near zero"),
         pytest.param(1 + _NORMAL, False, id="both signs"),

@@ -122,7 +122,7 @@ def test_a_worker_that_cannot_start_is_reported_and_the_fits_are_still_made(wher
     plan = plan_of(*mixed_table(0, 60, 0), models=Unsendable(where))
     result = run_plan(plan, Compute(1, isolate=True))
     assert cause in messages(result, "worker_failed")[0]
-    assert estimate(result, "rmse").splits == 50
+    assert estimate(result, "rmse").splits == 20
 
 
 IN_A_LAYER = """

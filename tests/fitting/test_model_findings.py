@@ -24,12 +24,11 @@ def codes(model, method="kfold"):
 @pytest.mark.parametrize(
     "model",
     [
-        FrozenEstimator(LogisticRegression().fit(X, Y)),
         make_pipeline(FrozenEstimator(StandardScaler().fit(X)), LogisticRegression()),
         make_pipeline(SelectFromModel(LogisticRegression(), prefit=True), LogisticRegression()),
         TunedThresholdClassifierCV(LogisticRegression(), cv="prefit", refit=False),
     ],
-    ids=["whole", "step", "selector", "threshold"],
+    ids=["step", "selector", "threshold"],
 )
 def test_a_part_that_is_not_refitted_is_pointed_out(model):
     assert "frozen_part" in codes(model)

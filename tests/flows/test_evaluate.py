@@ -129,7 +129,7 @@ def test_the_gated_model_is_registered_although_another_ranks_first(store):
 def test_a_model_with_a_failed_split_is_not_registered(store):
     frame = table()
     frame.loc[0, "b"] = 1000
-    with pytest.raises(outsample.RunError, match="nothing was registered, because Shy failed on 5"):
+    with pytest.raises(outsample.RunError, match="nothing was registered, because Shy failed on 2"):
         evaluate(frame, models=[Shy()], tracking={"register": "churn"})
     assert not store.client.search_registered_models()
 
@@ -144,9 +144,12 @@ def test_a_table_that_cannot_be_loaded_is_a_failed_flow_run(team_prefect):
 
 def test_a_later_run_fits_only_what_changed(store):
     first = evaluate(table())
-    assert (first.fits.made, first.fits.reused) == (100, 0)
+    assert (first.fits.made, first.fits.reused) == (40, 0)
     wider = evaluate(table(), models=["baseline", "logistic", "tree"], metrics=["f1"])
-    assert (wider.fits.made, wider.fits.reused) == (50, 100)
+    assert (wider.fits.made, wider.fits.reused) == (
+        len(wider.splits.query("model == 'tree' and metric == 'f1'")),
+        40,
+    )
     config = {"name": "run", "data": {"target": "y"}, "models": ["tree"]}
-    assert outsample.flows.evaluate(config, table(), refit=True).fits.reused == 0
+    assert outsample.flows.evaluate(config, table(), reuse=False).fits.reused == 0
     assert len(parents(store)) == 3

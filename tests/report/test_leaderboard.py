@@ -8,11 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score
 
 from outsample.core.text import short_names
-from outsample.metrics.catalog import METRICS
+from outsample.metrics.catalog import FAMILIES, METRICS
 from outsample.report.leaderboard import leaderboard_blocks
 from outsample.report.meanings import MEANINGS
 from outsample.report.plots import charts_named
-from outsample.report.terminal import plain_text, show
+from outsample.report.terminal import plain_text, print_blocks
 from tests import sample_results as results
 from tests.sample_results import HOSTILE, evaluate
 
@@ -146,7 +146,7 @@ def test_train_scores_and_tuning_appear_only_when_asked_for():
 
 
 def test_each_metric_is_explained_once():
-    assert set(MEANINGS) == set(METRICS)
+    assert set(MEANINGS) == {*METRICS, *FAMILIES}
     result = results.two_classes()
     assert [prose(result).count(f" {name} is the ") for name in result.about.metrics] == [1] * 4
 
@@ -182,7 +182,7 @@ def test_labels_stay_text(colour, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setenv("TTY_COMPATIBLE", str(int(colour)))
     monkeypatch.setenv("TERM", "xterm")
-    show(results.hostile())
+    print_blocks(leaderboard_blocks(results.hostile()))
     printed = capsys.readouterr().out
     assert all(label in printed for label in HOSTILE)
     assert "\\x1b[2J" in printed

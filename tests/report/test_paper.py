@@ -55,7 +55,7 @@ def test_a_race_is_told_from_nested_tuning():
     assert "(nested resampling)" in paragraph(result)
     config = result.about.config | {"models": {"a": {"search": "race"}}}
     raced = paragraph(replace(result, about=replace(result.about, config=config)))
-    assert "poor ones were dropped, and the figure was corrected for the choice" in raced
+    assert "in a race within the training rows" in raced
     assert "nested" not in raced
 
 

@@ -66,7 +66,7 @@ def test_a_model_without_an_estimate_fails():
         ({"metric": "rmse", "at_most": 1}, "Add it to `metrics`"),
         ({"model": "lime", "at_most": 1}, 'Did you mean "line"?'),
         ({"method": "train", "at_most": 1}, "Choose from: halves."),
-        ({"metric": "mae"}, "needs at_least, at_most or max_drop"),
+        ({"metric": "mae"}, "needs at_least, at_most, max_drop or beats"),
         ({"at_least": 2, "at_most": 1}, "nothing could pass"),
         ({"at_least": float("nan")}, "finite"),
         ({"at_least": 1, "reference": "abc"}, "Add max_drop"),
@@ -113,10 +113,10 @@ def test_the_gate_judges_the_test_figure_unless_it_names_a_method(with_a_reverse
     assert with_a_reversed_test_file(at_least=0.8, method="kfold").gate.passed
 
 
-def test_the_gated_model_is_the_one_that_is_tested(with_a_reversed_test_file):
+def test_the_gated_model_is_the_one_whose_test_figure_is_told(with_a_reversed_test_file):
     result = with_a_reversed_test_file(at_least=0.5, model="baseline")
     assert (result.best, result.chosen, result.gate.model) == ("logistic", "baseline", "baseline")
-    assert set(result.estimates.query("method == 'test'")["model"]) == {"baseline"}
+    assert set(result.estimates.query("method == 'test'")["model"]) == {"baseline", "logistic"}
     assert "set aside, baseline, the gated model, has roc_auc 0.500" in repr(result)
     assert "the gated model" in result.to_html()
 

@@ -106,12 +106,12 @@ def test_a_column_of_folds_splits_as_in_scikit_learn_and_is_no_feature(tmp_path)
 
 
 @pytest.mark.parametrize("role", ["group", "time", None])
-def test_the_test_set_is_set_aside_first_and_scored_by_the_best_model_alone(tmp_path, role):
+def test_the_test_set_is_set_aside_first_and_scores_every_model(tmp_path, role):
     frame = X.assign(y=Y, key=np.random.default_rng(0).permutation(GROUPS))
     data = {role: "key"} if role else {}
     result = run_plan(plan(tmp_path, None, frame, ["baseline", "ridge"], test=0.25, **data))
     final = result.predictions[result.predictions["method"] == "test"]
-    assert list(final["model"]) == [result.best] * 15 == ["ridge"] * 15
+    assert list(final["model"]) == ["baseline"] * 15 + ["ridge"] * 15
     used = result.rows.loc[result.rows["method"] != "test", "row"]
     assert sorted({*used, *final["row"]}) == list(range(60))
     assert not set(used) & set(final["row"])

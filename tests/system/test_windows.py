@@ -13,7 +13,8 @@ import pytest
 
 from outsample.cli.run import store_option
 from outsample.config.schema import Config
-from outsample.fitting.driver import Driver, fit_methods
+from outsample.estimates.repeats import fit_methods
+from outsample.fitting.driver import Driver
 from outsample.fitting.keys import Keys
 from outsample.fitting.store import FitStore
 from outsample.flows.checking import checked
@@ -39,7 +40,7 @@ def test_the_rules_refuse_to_move_a_folder_that_holds_an_open_file(tmp_path):
 
 @pytest.mark.parametrize("models", [["tree"], ["tests.tripwire.Shy"]])
 def test_fits_that_another_run_is_reading_fail_no_run(tmp_path, models):
-    plan, _ = checked(Config.parse({"data": {"target": "y"}, "models": models}), table())
+    plan, _ = checked(Config.parse({"data": {"target": "y"}, "models": models}), None, table())
 
     def fit():
         store = FitStore(tmp_path, plan, Keys(plan), "token", reuse=False)

@@ -25,6 +25,7 @@ from outsample.tracking.reading import read_report
 from outsample.tracking.recording import recording
 from outsample.tracking.registry import register_model, registered_version
 from outsample.tracking.store import open_store
+from tests.commands import Command
 from tests.evaluations import fit_all, plan_of
 from tests.projects import table
 from tests.sample_results import evaluate, run_config
@@ -237,3 +238,23 @@ def test_inside_the_users_active_run_ours_is_nested_in_it(
     tags = open_store(locate(tracking_server)).run(elsewhere.run_id).data.tags
     assert tags["outsample.caller_run_id"] == active.info.run_id
     assert "mlflow.parentRunId" not in tags
+
+
+AUTOLOG = """
+import mlflow, outsample
+from sklearn.datasets import load_iris
+from sklearn.tree import DecisionTreeClassifier
+
+mlflow.set_tracking_uri("sqlite:///mlruns/mlflow.db")
+mlflow.autolog(log_models=False, silent=True)
+X, y = load_iris(return_X_y=True)
+outsample.evaluate(DecisionTreeClassifier(), X, y, method="holdout")
+print(len(mlflow.search_runs()))
+DecisionTreeClassifier().fit(X, y)
+print(len(mlflow.search_runs()))
+"""
+
+
+def test_autolog_makes_no_run_for_our_fits_and_still_does_for_the_users(store, tmp_path):
+    done = Command(tmp_path, [sys.executable])("-c", AUTOLOG)
+    assert done.stdout.split() == ["0", "1"], done.stderr

@@ -63,13 +63,13 @@ def test_points_arrive_before_the_result_and_a_second_attempt_doubles_nothing(st
         record.series.add("lda", "kfold", 0, first_ten)
         child = record.runs.child("lda", "kfold")
         wait_for(lambda: len(history(store, child, "split/accuracy")) == 10)
-        record.write(result, {}, {})
+        record.write(result, {})
         raise ZeroDivisionError
     assert [run.info.status for run in parents(store, "outsample")] == ["FAILED"]
 
     with recording(store, result.about, "token", {}) as record:
         record.series.add("lda", "kfold", 0, first_ten)
-        stored = record.write(result, {}, {})
+        stored = record.write(result, {})
         record.finish(stored)
     assert len(parents(store, "outsample")) == 1
     assert_whole(store.client, stored.to_dict(), tmp_path)

@@ -15,9 +15,10 @@ import mlflow
 import pandas as pd
 import pytest
 
+from outsample.tracking.calls import StoreError
 from outsample.tracking.location import locate
 from outsample.tracking.reading import read_result
-from outsample.tracking.store import StoreError, open_store
+from outsample.tracking.store import open_store
 from tests import servers
 from tests.commands import PATIENCE, Command
 from tests.sample_results import evaluate

@@ -13,7 +13,7 @@ from tests.projects import table
 
 def key_of(frame=None, store="here", **keys):
     config = Config.parse({"data": {"target": "y"}, "models": ["tree"]} | keys)
-    plan, _ = checked(config, table() if frame is None else frame)
+    plan, _ = checked(config, None, table() if frame is None else frame)
     return work_key(plan, Keys(plan), store)
 
 

@@ -6,8 +6,9 @@ import pytest
 
 from outsample.core.errors import InputError
 from outsample.system.ports import HOST, free_port
+from outsample.tracking.calls import StoreError
 from outsample.tracking.location import locate
-from outsample.tracking.store import StoreError, open_store
+from outsample.tracking.store import open_store
 
 
 def test_reading_does_not_create_a_store(tmp_path):

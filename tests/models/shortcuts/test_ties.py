@@ -82,7 +82,7 @@ def predicted(result, split):
 @every_model
 def test_every_figure_is_that_of_real_fits(kind, params, classes):
     model, served = {"kind": kind, "params": params}, []
-    metrics = [name for name, each in METRICS.items() if (each.needs == "values") == (not classes)]
+    metrics = [name for name, each in METRICS.items() if each.fits(classes)]
     for seed in SEEDS:
         for turn, shape in enumerate(SHAPES, seed + len(kind) + classes):
             method = [KFOLD, BOOTSTRAP, KFOLD, "loo"][turn % 4]
