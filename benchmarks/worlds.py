@@ -4,7 +4,8 @@ Each gives two views of every row. They are equally informative, so a model on o
 as good as the same model on the other, and both together are better. A real table has one view.
 
 The forms of the intervals and tests were chosen on TUNING, and some were widened after CHECK.
-Nothing was changed after UNSEEN. The docs report the last two.
+Nothing was changed after UNSEEN, so a population that prompts a change moves to CHECK. The docs
+report the last two.
 """
 
 from collections.abc import Callable
@@ -196,6 +197,11 @@ def _flipped(rng, signal):
     return (true ^ (rng.random(len(signal)) < 0.05)).astype(int)
 
 
+def _defects(rng, signal):
+    """A third have at least one."""
+    return (rng.poisson(0.16 * np.exp(1.2 * signal)) > 0).astype(int)
+
+
 def _counts(rng, signal):
     return rng.poisson(12 * np.exp(0.2 * signal)) + 1.0
 
@@ -252,10 +258,12 @@ CHECK: dict[str, World] = {
     "growing errors": series(growth=1.5),
     "seasonal series": series(memory=0.3, season=1.0),
     "drifting classes": series(memory=0.5, drift=0.03, classify=True),
-}
-UNSEEN: dict[str, World] = {
     "flipped labels": curved(_flipped),
     "flipped labels in uneven groups": curved(_flipped, uneven_groups),
+}
+UNSEEN: dict[str, World] = {
+    "defects": curved(_defects),
+    "defects in uneven groups": curved(_defects, uneven_groups),
     "counts": curved(_counts),
     "counts in uneven groups": curved(_counts, uneven_groups),
     "vehicle": real("vehicle", "Class"),

@@ -75,7 +75,8 @@ class Pairing:
         if error.se < 1e-12 and self.metric.scale in ("proportion", "area", "correlation"):
             # As when a perfect model meets the baseline. The next unit might go the other way.
             error = replace(error, se=1 / min(first.cells.units, max(first.minority, 1)))
-        error = replace(error, df=self._degrees_of_freedom(error, first, stable))
+        se = error.se * np.sqrt(1 + self._allowance_for_uneven_classes(first, second))
+        error = replace(error, se=se, df=self._degrees_of_freedom(error, first, stable))
         plain = difference.share is None and first.truth.weights is None
         if first.traits.one_split and plain and self.metric.name == "accuracy":
             return Test(error, "mcnemar", _mcnemar(first, second))
@@ -111,6 +112,21 @@ class Pairing:
             error = standard_error(found, tested, run.are_stable(self.method, a, b or a))
             values = found.between
         return np.where(np.isnan(values), 0, values), error.se
+
+    def _allowance_for_uneven_classes(self, first: Tested, second: Tested) -> float:
+        """The share of its variance that is added to a difference in recall, F1 and their like.
+
+        Rows that happen to favour a model also teach it to call the rarer class more often, so the
+        same luck counts twice. Accuracy hardly depends on how often that class is called.
+        """
+        if self.metric.needs != "labels" or self.metric.name == "accuracy":
+            return 0
+        if first.traits.one_split or first.is_constant or second.is_constant:
+            return 0
+        if not (first.refitted or second.refitted):
+            return 0
+        evenness = first.truth.classes * first.minority / first.effective_rows
+        return float(np.clip(2 * (1 - evenness), 0, 1))
 
     def _degrees_of_freedom(self, error: StandardError, tested: Tested, stable: bool) -> float:
         """Few where few units carry the difference, a class is rare, or the models move much."""
