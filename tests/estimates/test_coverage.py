@@ -26,6 +26,14 @@ def test_kfold_covers_without_being_wide_and_tells_only_unequal_models_apart(wor
     assert told_apart(found["power"])["told"].mean() >= 30
 
 
+def test_equal_models_seldom_differ_in_recall_or_f1_where_one_class_is_rarer(tmp_path):
+    only = {"metrics": ("recall", "f1"), "kinds": ("level",)}
+    found = trials(
+        Independent("flipped labels", 90, "linear", 150, compared=True, **only), tmp_path
+    )
+    assert told_apart(found["level"])["told"].max() <= 7
+
+
 def test_the_next_periods_range_covers(tmp_path):
     found = trials(InTime("series with memory", 300, "linear", 100), tmp_path)
     assert coverage(found["interval"])["coverage"].mean() >= 88
