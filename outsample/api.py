@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.model_selection import LeaveOneOut
 
 from outsample.config.schema import Settings
@@ -16,8 +15,8 @@ from outsample.data.from_arrays import dataset_from_arrays, subgroup_columns, wi
 from outsample.estimates.repeats import fit_methods
 from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan, make_plan
+from outsample.models.building import only_task
 from outsample.models.frozen import Loaded, Loader
-from outsample.models.kinds import KINDS
 from outsample.results.inspecting import inspect_models, with_model
 from outsample.results.result import Result
 from outsample.results.summary import summarise
@@ -131,14 +130,5 @@ def run_plan(
 
 def _task_of(settings: Settings) -> Task | None:
     """The task, if the models leave only one."""
-    tasks: set[Task] = set()
-    for kind in (model.kind for model in settings.models.values()):
-        if isinstance(kind, BaseEstimator):
-            classifies, regresses = is_classifier(kind), is_regressor(kind)
-        elif isinstance(kind, str) and kind in KINDS:
-            classifies, regresses = bool(KINDS[kind].classifier), bool(KINDS[kind].regressor)
-        else:
-            continue
-        if classifies != regresses:
-            tasks.add("classification" if classifies else "regression")
+    tasks = {only_task(model, Path.cwd()) for model in settings.models.values()} - {None}
     return tasks.pop() if len(tasks) == 1 else None

@@ -9,6 +9,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from catboost import CatBoostRegressor
 from sklearn import metrics
 
 from outsample import InputError, evaluate
@@ -48,6 +49,19 @@ def test_quantities_of_any_dtype_are_numbers_not_categories(column):
         return estimate(evaluate("ridge", table, Y, method="loo"), "rmse").value
 
     assert rmse(column) == pytest.approx(rmse(DAYS))
+
+
+@pytest.mark.parametrize(
+    "model", ["sklearn.linear_model.Ridge", CatBoostRegressor(n_estimators=2)], ids=["path", "cat"]
+)
+def test_a_users_regressor_decides_the_task(model):
+    assert evaluate(model, X, DAYS % 4, method="holdout").about.data.task == "regression"
+
+
+def test_a_column_with_a_threshold_is_one_definition():
+    X, y = pd.DataFrame({"x": range(40), "risk": [0.1, 0.4] * 20}), np.arange(40) % 2
+    result = evaluate({"column": "risk", "threshold": 0.3}, X, y, metrics="accuracy")
+    assert result.estimates["value"].eq(1).all()
 
 
 def test_labels_of_any_type_can_be_compared():

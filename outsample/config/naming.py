@@ -29,10 +29,11 @@ def numbered(names: Sequence[str]) -> list[str]:
 
 
 def _is_a_definition(given: Mapping[Any, Any]) -> bool:
-    only = next(iter(given), None) if len(given) == 1 else None
-    return "kind" in given or (
-        only in ("frozen", "column") and not isinstance(given[only], Mapping)
-    )
+    """As opposed to models by name, one of which may be called "frozen"."""
+    if "kind" in given:
+        return True
+    keys = [key for key in given if key != "threshold" or not isinstance(given[key], float)]
+    return keys in (["frozen"], ["column"]) and not isinstance(given[keys[0]], Mapping)
 
 
 def _named(definitions: Sequence[Any]) -> dict[str, Any]:

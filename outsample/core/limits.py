@@ -25,6 +25,9 @@ MAX_CONFIG_VALUES = 200_000
 # Tuning candidates of one model.
 MAX_CANDIDATES = 10_000
 
+# The columns that `inspect: importance` shuffles.
+MAX_PERMUTED_COLUMNS = 2_000
+
 # One-hot encoding keeps a column's most frequent levels, and fewer of them on a very long table.
 MAX_LEVELS = 1_000
 MAX_ONE_HOT_CELLS = 50_000_000

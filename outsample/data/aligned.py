@@ -26,6 +26,7 @@ def aligned_rows(text: str, header_line: int) -> list[Row] | None:
 
 
 def _spans(lines: list[str]) -> list[tuple[int, int]]:
+    """Where each column starts and ends. A run is a stretch in which some line has a character."""
     header, *body = lines
     width = max(map(len, lines))
     named, filled = _ink([header], width), _ink(body, width)

@@ -46,6 +46,7 @@ def _separated(text: str, separator: str, data: DataConfig) -> RawTable:
 
 def _in_bulk(text: str, separator: str, first_line: int, width: int) -> list[Cells] | None:
     """Arrow reads ten times as fast as the csv module, which is left every irregular file."""
+    # The two would differ on an unclosed quote, one in the middle of a cell, or one after a space.
     edge = re.escape(separator) + r'\n"'
     if text.count('"') % 2 or re.search(rf'"(?<=[^{edge}]")(?=[^{edge}])|"(?<= ")', text):
         return None
@@ -59,6 +60,7 @@ def _in_bulk(text: str, separator: str, first_line: int, width: int) -> list[Cel
         )
     except pa.ArrowInvalid:
         return None
+    # Rows are given their line numbers, so each line up to the last filled one must be one row.
     end = re.compile(r"\n*\Z").search(text, max(len(text) - 1000, 0))
     if len(table) != text.count("\n", 0, end.start() if end else None) + 2 - first_line:
         return None

@@ -69,8 +69,10 @@ def dataset_from_arrays(
 def subgroup_columns(by: Any) -> tuple[list[Any], dict[str, Any]]:
     """The names that `by` gives, and the values of those that it brings along."""
     names, values = list[str](), dict[str, Any]()
+    if by is None:
+        return names, values
     holds_names = isinstance(by, list | tuple) and len(by) <= _MOST_NAMES
-    for each in by if holds_names else [] if by is None else [by]:
+    for each in by if holds_names else [by]:
         if isinstance(each := _as_pandas(each), str):
             names.append(each)
             continue

@@ -55,7 +55,7 @@ def grid_table(rows: Iterable[Row], data: DataConfig, in_bulk: InBulk | None = N
         table = _of_columns(header, cells, first[0][0] + np.arange(len(cells[0])))
     else:
         table = named_table(header, chain(first, _of_one_width(filled, header, header_line)))
-    return replace(_without_total(table), header_line=header_line)
+    return _without_total(table)
 
 
 def named_table(header: Sequence[str], rows: Iterator[Row]) -> RawTable:

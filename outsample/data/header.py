@@ -79,7 +79,7 @@ def _is_like_the_rest(header: Sequence[str], top: Rows, target: str) -> bool:
     steps = {later - earlier for earlier, later in pairwise(numbers)}
     if len(numbers) > 2 and len(steps) == 1 and min(steps) > 0:
         return False  # names such as 0, 1, 2, or years
-    verdicts = []
+    verdicts = []  # for each column that tells: whether its name could be one of its values
     for name, *cells in zip(header, *others[-_ROWS_COMPARED:], strict=False):
         values = [value for cell in cells if (value := cell.strip()).lower() not in MISSING]
         if name.strip().lower() in MISSING or not values:

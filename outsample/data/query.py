@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from outsample.core.errors import InputError, RunError
+from outsample.core.secrets import masked
 from outsample.data.statement import check_reads_only
 from outsample.data.table import RawTable, check_size, frame_table
 
@@ -93,6 +94,5 @@ def _cause(error: Exception, url: sa.URL) -> str:
     text = " ".join(str(getattr(error, "orig", None) or error).split())
     # An unescaped @ in a password leaves the rest of the password in the host.
     spilled = (url.host or "").rpartition("@")[0]
-    for secret in filter(None, (url.password, *url.normalized_query.get("password", ()), spilled)):
-        text = text.replace(secret, "***")
-    return text[:300]
+    secrets = url.password, *url.normalized_query.get("password", ()), spilled
+    return masked(text, [each for each in secrets if each])[:300]

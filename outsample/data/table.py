@@ -24,7 +24,6 @@ class RawTable:
     categorical: frozenset[str] = frozenset()  # declared so by the source
     test_rows: int = 0  # the last this many rows came from `data.test`
     findings: tuple[Finding, ...] = ()
-    header_line: int = 1
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

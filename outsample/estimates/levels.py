@@ -9,7 +9,7 @@ from outsample.config.schema import IN_TIME
 from outsample.core.arrays import Array, Ints
 from outsample.data.dataset import Dataset
 from outsample.estimates.tested import Tested
-from outsample.models.preprocess import MISSING
+from outsample.models.encoding import MISSING
 
 MOST_LEVELS = 20  # the rarest of any more are joined
 FEW_NUMBERS, BINS = 10, 5  # more distinct numbers or dates than that are cut at quantiles

@@ -119,13 +119,14 @@ def _sizes(space: Workspace, model: Model, splits: Splits, every_row: bool) -> C
 
     # Real fits come in batches so small that workers finish together, and a crash loses little.
     cells = max(n * len(space.dataset.features), 1)
-    largest, share = min(BATCH_CELLS // cells, MAX_REFITTED), 12 if model.quick else 64
+    largest = min(BATCH_CELLS // cells, MAX_REFITTED)
+    share = 12 if model.quick else 64  # a batch is about one in this many of the splits so far
     solved = (
         not model.races
         and model.candidates
         and all(space.shortcut(each, asked) for each in model.candidates)
     )
     refits = max(model.fits // SOLVED_PER_REFIT, 1) if solved else model.fits
-    few = min(max(len(first), 5), 10)
+    few = min(max(len(first), 5), 10)  # quick fits go together, or overhead would outweigh them
     smallest = min(few, BATCH_CELLS // (5 * cells * refits)) if model.quick else 1
     return lambda start: min(largest, max(smallest, len(first) // share, start // share))

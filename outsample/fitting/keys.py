@@ -14,7 +14,7 @@ from outsample.system.pickling import Fingerprint, fingerprint
 
 
 class Keys:
-    """They are worked out before the first fit, which might change the user's objects."""
+    """One run's keys. They are made before the first fit, which may change the user's objects."""
 
     def __init__(self, plan: Plan) -> None:
         self.models = {name: _of_model(plan, model) for name, model in plan.models.items()}
@@ -53,14 +53,12 @@ def _of_model(plan: Plan, model: Model) -> Fingerprint:
     tuned_by = plan.metrics[0] if model.candidates else None
     sees_labels = scorers or (tuned_by and tuned_by.needs == "labels")
     cut_by = threshold_metric(plan.metrics) if model.tunes_threshold else None
-    # `skill` is measured against a seasonal baseline, if the run has one.
-    seasons = [each.view.period for each in plan.models.values() if each.view.period]
     return fingerprint(
         [
             _definition(model),
             scorers,
             tuned_by and tuned_by.name,
-            seasons[:1] if tuned_by and tuned_by.name == "skill" else [],
+            plan.season if tuned_by and tuned_by.name == "skill" else None,
             cut_by and cut_by.name,
             model.threshold if sees_labels else None,
             dict(plan.sklearn_config),

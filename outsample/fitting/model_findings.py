@@ -1,20 +1,17 @@
 """Findings that follow from how the models are defined, before any fit."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from outsample.core.finding import Finding
+from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import METRICS
 from outsample.models.parts import Part
 
-if TYPE_CHECKING:
-    from outsample.fitting.plan import Plan
 
-
-def model_findings(plan: "Plan") -> Iterator[Finding]:
+def model_findings(plan: Plan) -> Iterator[Finding]:
     dataset = plan.dataset
     ordered = dataset.time is not None
-    copies = any(method.splits.design == "bootstrap" for method in plan.methods.values())
+    copies = any(method.splits.traits.with_replacement for method in plan.methods.values())
     one_at_a_time = [
         name
         for name, method in plan.methods.items()
@@ -31,7 +28,7 @@ def model_findings(plan: "Plan") -> Iterator[Finding]:
             yield Finding(
                 "refitted",
                 f"{name} was given already fitted, but is refitted in each split, so its figures "
-                "are those of its recipe. To score it as it is, give it as {frozen: ...}.",
+                "are those of new fits. To score it as it is, give it as {frozen: ...}.",
             )
         fitted = model.kind != "baseline" and not model.given
         if dataset.weights is not None and fitted and not model.weight_options:
@@ -40,10 +37,13 @@ def model_findings(plan: "Plan") -> Iterator[Finding]:
                 f"{name} takes no weights, so it is fitted as if all rows counted equally. "
                 "It is scored with them.",
             )
-        if (ordered or copies or dataset.groups is not None) and model.own_splitting:
+        # The folds on which `lasso` chooses its penalty are ours, unless the user has set them.
+        ours = model.built_in and "cv" not in model.config.params
+        splitting = [each for each in model.own_splitting if not (ours and each.endswith("cv"))]
+        if (ordered or copies or dataset.groups is not None) and splitting:
             changes = [
                 f"{each} is {'given 5 folds that keep them' if each.endswith('cv') else 'off'}"
-                for each in model.own_splitting
+                for each in splitting
             ]
             yield Finding(
                 "inner_splitting",

@@ -13,7 +13,7 @@ from sklearn import get_config
 from outsample.config.model import ModelConfig
 from outsample.config.schema import IN_TIME, Config, Settings
 from outsample.core.errors import InputError, errors_about, suggest
-from outsample.core.limits import MAX_CELLS, MAX_FITS
+from outsample.core.limits import MAX_CELLS, MAX_FITS, MAX_PERMUTED_COLUMNS
 from outsample.core.secrets import errors_masked
 from outsample.data.dataset import Dataset
 from outsample.data.digest import digest
@@ -22,13 +22,15 @@ from outsample.fitting.method_plan import MethodPlan
 from outsample.fitting.metric_choice import choose_metrics
 from outsample.metrics.catalog import METRICS
 from outsample.metrics.metric import Metric
+from outsample.models.building import build_model, frozen_model
 from outsample.models.encoding import FeatureTable
 from outsample.models.frozen import Loader, from_frozen
 from outsample.models.given import from_column
-from outsample.models.model import Model, build_model, frozen_model
+from outsample.models.model import Model
 from outsample.splits.block import SplitBlock
 from outsample.splits.derived import halves, inner_folds
 from outsample.splits.methods import Apparent, KFold, Method, Rolling
+from outsample.splits.rolling import Extent
 from outsample.splits.source import Source
 from outsample.splits.splits import Splits
 from outsample.splits.test_set import TestSet, set_aside
@@ -74,6 +76,11 @@ class Plan:
         return next((each for each in self.metrics if each.needs != "estimator"), default)
 
     @property
+    def season(self) -> Extent | None:
+        """The period of the first seasonal baseline, against which `skill` is then measured."""
+        return next(filter(None, (model.view.period for model in self.models.values())), None)
+
+    @property
     def ranking(self) -> MethodPlan | None:
         return next((each for each in self.methods.values() if each.splits.traits.holds_out), None)
 
@@ -115,9 +122,6 @@ class Plan:
         return digest(self.whole)
 
 
-MAX_PERMUTED_COLUMNS = 2_000
-
-
 def make_plan(whole: Dataset, settings: Settings, load: Loader | None = None) -> Plan:
     """It fits nothing. `load` fetches the frozen models that MLflow keeps."""
     folder = settings.folder if isinstance(settings, Config) else Path.cwd()
@@ -136,12 +140,12 @@ def make_plan(whole: Dataset, settings: Settings, load: Loader | None = None) ->
             if definition.is_refitted:
                 models[name] = build_model(name, definition, dataset, table, settings.seed, folder)
                 _check_dense_size(models[name], dataset)
-            elif definition.column is not None:
+                continue
+            if definition.column is not None:
                 given = from_column(definition.column, whole)
-                models[name] = frozen_model(name, definition, given, whole)
             else:
                 given = from_frozen(definition.frozen, whole, folder, load)
-                models[name] = frozen_model(name, definition, given, whole)
+            models[name] = frozen_model(name, definition, given, whole)
 
     configs = settings.methods or _default_methods(dataset)
     rival = settings.gate.beats if isinstance(settings, Config) and settings.gate else None

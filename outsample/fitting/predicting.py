@@ -82,6 +82,7 @@ def _solve(solver: Solver, shortcut: Shortcut, order: Order) -> None:
     solved, asked, fits = solver.solve(shortcut), solver.asked, order.fits
     safe, threshold = order.splits & solved.safe, order.model.threshold
     if shortcut.solve and shortcut.rounds:
+        # Rounding could move a row across the threshold, so a split with one near it is refitted.
         fits.rounded = True
         if threshold is not None and solved.output.proba is not None:
             close = asked.owner[

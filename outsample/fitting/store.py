@@ -71,6 +71,7 @@ class FitStore:
             os.utime(file)
         except Exception:  # a damaged archive can raise nearly anything
             return None
+        # A shortcut's rounded probabilities serve any threshold that none of them lies near.
         threshold, proba = self._plan.models[batch.model].threshold, fits.output.proba
         if fits.threshold is not None:
             return fits if fits.threshold == threshold else None

@@ -60,8 +60,7 @@ class Workspace:
     @cached_property
     def for_skill(self) -> Dataset:
         """The rows as the first seasonal baseline sees them, if there is one."""
-        periods = (model.view.period for model in self.plan.models.values())
-        return self.material(View(period=next(filter(None, periods), None))).dataset
+        return self.material(View(period=self.plan.season)).dataset
 
     def material(self, view: View) -> Material:
         if (found := self._materials.get(view)) is None:

@@ -1,1 +1,1 @@
-"""Model kinds and their preprocessing."""
+"""Models: their kinds, the form in which each gets the table, and one fit of one."""

@@ -1,12 +1,13 @@
-"""Giving the models of LightGBM, XGBoost and CatBoost a seed, threads and a validation set."""
+"""Giving LightGBM, XGBoost and CatBoost a seed, threads, categories and a validation set."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from copy import deepcopy
 from typing import Any
 
 import pandas as pd
 
 from outsample.core.arrays import Array, Features, Floats
+from outsample.core.errors import InputError
 from outsample.models.libraries import Library, is_set, set_unless_given
 from outsample.models.parts import Part, last_step
 from outsample.models.traits import KNOWN_PACKAGES, package_of, traits
@@ -39,6 +40,18 @@ def set_defaults(estimator: Any, seed: int) -> None:
             set_unless_given(booster, names, value)
 
 
+def allow_categories(estimator: Any, params: Collection[str]) -> None:
+    """Unless the config's `params` say otherwise. An object's False may be just the default."""
+    named = {name.rpartition("__")[2] for name in params}
+    for booster, library in _boosters_in(estimator):
+        if library.category_switch and library.category_switch not in named:
+            ruled_out = any(
+                isinstance(value, str) and (name, value) in library.no_categories_with
+                for name, value in Part.of(estimator).all_params()
+            )
+            booster.set_params(**{library.category_switch: not ruled_out})
+
+
 def prepare(estimator: Any, X: Features | None, alone: bool) -> None:
     """Before one fit. X is given if its categories reach the boosters as they are."""
     for booster, library in _boosters_in(estimator):
@@ -47,8 +60,8 @@ def prepare(estimator: Any, X: Features | None, alone: bool) -> None:
         if library.categories and isinstance(X, pd.DataFrame):
             given = booster.get_params().get(library.categories)
             columns = {i for i, dtype in enumerate(X.dtypes) if dtype == "category"}
-            for each in [] if given is None else given:
-                columns.add(X.columns.get_loc(each) if isinstance(each, str) else int(each))
+            if given is not None:
+                columns |= {X.columns.get_loc(c) if isinstance(c, str) else int(c) for c in given}
             # A tuple, so that a search or an ensemble around it can still clone it.
             booster.set_params(**{library.categories: tuple(sorted(columns))})
 
@@ -62,6 +75,20 @@ def needs_validation_set(estimator: Any) -> bool:
         and package_of(type(booster).fit) in KNOWN_PACKAGES
         and is_set(booster, library.patience)
     )
+
+
+def check_early_stopping(estimator: Any) -> None:
+    """Only the model or a Pipeline's last step gets a validation set, unless own code makes one."""
+    if Part.of(estimator).holds_unknown_code:
+        return
+    for booster, library in _boosters_in(estimator):
+        stops = library.insists_on_validation and is_set(booster, library.patience)
+        if stops and booster is not last_step(estimator):
+            raise InputError(
+                f"{type(booster).__name__} stops early, but {type(estimator).__name__} cannot pass "
+                "it a validation set. Remove early_stopping_rounds, or give it alone or as the "
+                "last step of scikit-learn's Pipeline, with tune for a search."
+            )
 
 
 def fit_with_validation(

@@ -17,6 +17,9 @@ from outsample.core.errors import InputError
 _QUANTITIES = ("decimal", "floating", "integer", "mixed-integer-float")
 _MOMENTS = ("date", "datetime", "datetime64", "period")
 
+# What these are called where they count as levels.
+MISSING, UNSEEN = "(missing)", "(unseen)"
+
 # Each column in its place, with text as categories and dates as numbers. The others are the same,
 # as `AsRenamed`, `AsFilled` and `AsCoded` adjust it.
 NativeForm = Literal["native", "renamed", "filled", "coded"]
@@ -102,6 +105,7 @@ class AsNative:
 
     numbers: list[int]  # the columns of dates and other quantities that become floats
     levels: dict[int, list[Any]]  # the columns that become categories
+    ordered: frozenset[int] = frozenset()  # those of them whose levels have an order
 
     def __call__(self, X: Features) -> Features:
         if not self.numbers and not self.levels:
@@ -113,9 +117,8 @@ class AsNative:
             codes = pd.Index(levels, dtype=object).get_indexer(frame.iloc[:, i].astype(object))
             # XGBoost takes only text or whole numbers as levels.
             texts = all(isinstance(level, str) for level in levels)
-            frame.isetitem(
-                i, pd.Categorical.from_codes(codes, levels if texts else range(len(levels)))
-            )
+            names = levels if texts else range(len(levels))
+            frame.isetitem(i, pd.Categorical.from_codes(codes, names, i in self.ordered))
         return frame
 
 
@@ -162,9 +165,9 @@ class AsFilled:
         frame = self.native(X)
         for i in self.native.levels:
             column = frame.iloc[:, i].cat
-            levels = list(dict.fromkeys([*map(str, column.categories), "(missing)", "(unseen)"]))
+            levels = list(dict.fromkeys([*map(str, column.categories), MISSING, UNSEEN]))
             missing = pd.DataFrame(X).iloc[:, i].isna()
-            other = np.where(missing, levels.index("(missing)"), levels.index("(unseen)"))
+            other = np.where(missing, levels.index(MISSING), levels.index(UNSEEN))
             codes = np.where(column.codes < 0, other, column.codes)
             frame.isetitem(i, pd.Categorical.from_codes(codes, levels))
         repeats_a_name = isinstance(frame, pd.DataFrame) and frame.columns.has_duplicates
@@ -220,18 +223,22 @@ class FeatureTable:
             return AsNative([], {})
         dtypes = list(pd.DataFrame(self.X).dtypes)
         plain = [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes]
-        return AsNative(
-            [i for i in self.columns.numbers if not plain[i]],
-            {i: each for i, each in self.columns.levels.items() if dtypes[i] != "category"},
-        )
+        levels = {i: each for i, each in self._levels.items() if not _is_plain_category(dtypes[i])}
+        # LightGBM splits an ordered category as it does a number.
+        ordered = {i: list(dtypes[i].categories) for i in levels if _is_ordered(dtypes[i])}
+        numbers = [i for i in self.columns.numbers if not plain[i]]
+        return AsNative(numbers, levels | ordered, frozenset(ordered))
+
+    @property
+    def _levels(self) -> dict[int, list[Any]]:
+        """XGBoost refuses a category with no level, as an empty column has."""
+        return {i: each or [""] for i, each in self.columns.levels.items()}
 
     def converter(self, form: NativeForm) -> Callable[[Features], Features]:
         if form == "native":
             return self.as_native
-        # Columns that are categories already may have levels of a type that a library refuses.
-        # XGBoost also refuses a category with no level, as an empty column has.
-        levels = {i: each or [""] for i, each in self.columns.levels.items()}
-        every = AsNative(self.as_native.numbers, levels)
+        # These forms also adjust the columns that are categories already.
+        every = AsNative(self.as_native.numbers, self._levels)
         if form == "coded":
             return AsCoded(every)
         return AsRenamed(every) if form == "renamed" else AsFilled(every)
@@ -244,6 +251,17 @@ class FeatureTable:
 
 def _named_by_position(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis([f"column_{i}" for i in range(frame.shape[1])], axis=1)
+
+
+def _is_plain_category(dtype: Any) -> bool:
+    """LightGBM and XGBoost refuse other levels, such as the intervals of `pd.cut`."""
+    if dtype != "category" or dtype.categories.empty:
+        return False
+    return dtype.categories.inferred_type in ("string", "integer")
+
+
+def _is_ordered(dtype: Any) -> bool:
+    return bool(dtype == "category" and dtype.ordered and len(dtype.categories))
 
 
 def _is_numeric_matrix(X: Features) -> bool:

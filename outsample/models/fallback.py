@@ -31,7 +31,7 @@ def first_accepted(
         wants_pandas = any(isinstance(error, _WANTS_PANDAS) for error in errors)
         if _only_adds_pandas(feed, feeds[0]) and not (wants_pandas or unscored):
             continue
-        if feed.encoding == "one_hot" != feeds[0].encoding and errors and takes_other_rows():
+        if _adds_preprocessing(feed, feeds[0]) and errors and takes_other_rows():
             raise errors[0]
         try:
             fit = attempt(feed)
@@ -48,9 +48,13 @@ def first_accepted(
     if unscored:
         return unscored[0]
     first, last = errors[0], errors[-1]
-    if feeds[0].encoding == "one_hot" or feeds[-1].encoding != "one_hot" or str(first) == str(last):
+    if not _adds_preprocessing(feeds[-1], feeds[0]) or str(first) == str(last):
         raise first
     raise ValueError(f"{one_line(first)}; and on preprocessed columns, {one_line(last)}") from first
+
+
+def _adds_preprocessing(feed: Feed, first: Feed) -> bool:
+    return feed.encoding == "one_hot" and first.encoding != "one_hot"
 
 
 def _only_adds_pandas(feed: Feed, first: Feed) -> bool:
@@ -58,7 +62,7 @@ def _only_adds_pandas(feed: Feed, first: Feed) -> bool:
 
 
 def _warning(feed: Feed, first: Feed) -> str | None:
-    if feed.encoding == "one_hot" and first.encoding != "one_hot":
+    if _adds_preprocessing(feed, first):
         return (
             "it refused the table as it is, and was given preprocessed columns. "
             "Set preprocess to true, or to false to see its error."

@@ -66,10 +66,16 @@ def built_in_feed(
     elif parameter := _by_column([estimator], params.items()):
         in_place = _in_place([estimator], parameter, table)
         encoding = "renamed" if (encoding, in_place) == ("coded", "native") else in_place
-    elif encoding == "ordinal" and sparse.issparse(table.X):
+    elif not _can_be_given(encoding, estimator, table):
         encoding = "one_hot"
     # A library's scale_pos_weight weights code 1, which has to be the positive class.
     return Feed(encoding, "codes" if traits(estimator).inputs.library else "sorted_codes")
+
+
+def _can_be_given(encoding: Encoding, estimator: Any, table: FeatureTable) -> bool:
+    if encoding == "ordinal":
+        return not sparse.issparse(table.X)
+    return encoding != "coded" or _takes_the_levels(estimator, table)
 
 
 def own_feeds(
@@ -167,5 +173,10 @@ def _takes_as_it_is(model: Any, table: FeatureTable) -> bool:
             return False
     if inputs.table != "native":
         return not table.not_numeric
-    most_levels = max(map(len, table.columns.levels.values()), default=0)
-    return inputs.max_levels is None or most_levels <= inputs.max_levels(model)
+    return _takes_the_levels(model, table)
+
+
+def _takes_the_levels(model: Any, table: FeatureTable) -> bool:
+    max_levels = traits(model).inputs.max_levels
+    most = max(map(len, table.columns.levels.values()), default=0)
+    return max_levels is None or most <= max_levels(model)

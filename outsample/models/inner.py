@@ -13,7 +13,7 @@ from outsample.core.arrays import Array, Ints
 from outsample.core.errors import InputError
 from outsample.models.parts import holders
 from outsample.models.traits import traits
-from outsample.splits.rolling import Extent, rolling_block
+from outsample.splits.rolling import Extent, before_gap
 
 # The values that switch early stopping off.
 OFF = {"early_stopping": False, "n_iter_no_change": None}
@@ -59,11 +59,7 @@ def with_gap(splitter: Any, time: Array, gap: Extent) -> list[tuple[Ints, Ints]]
     """The splitter's folds of rows in time order, less the training rows that are in the gap."""
     pairs = []
     for train, test in splitter.split(time):
-        try:
-            allowed = rolling_block(time[: test[0] + 1], 1, 1, gap, None).train(0)
-        except InputError:
-            continue  # the gap covers all of this fold's training rows
-        if len(train := np.intersect1d(train, allowed)):
+        if len(train := np.intersect1d(train, before_gap(time, test, gap))):
             pairs.append((train, test))
     if not pairs:
         raise InputError("the gap leaves the estimator's own cv no rows to train on. Shorten it.")

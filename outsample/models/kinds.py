@@ -94,7 +94,7 @@ def _extra(path: str, **defaults: Any) -> Factory:
 def _lightgbm(name: str) -> Factory:
     """Unless told, it times two ways of summing, which may round differently."""
     return lambda shape: _extra(
-        f"lightgbm.{name}", verbose=-1, force_col_wise="force_row_wise" not in shape.params
+        f"lightgbm.{name}", force_col_wise="force_row_wise" not in shape.params
     )(shape)
 
 
@@ -200,8 +200,8 @@ KINDS: dict[str, Kind] = {
         _lightgbm("LGBMClassifier"), _lightgbm("LGBMRegressor"), encoding="coded", quick=False
     ),
     "xgboost": Kind(
-        _extra("xgboost.XGBClassifier", enable_categorical=True),
-        _extra("xgboost.XGBRegressor", enable_categorical=True),
+        _extra("xgboost.XGBClassifier"),
+        _extra("xgboost.XGBRegressor"),
         encoding="coded",
         quick=False,
     ),

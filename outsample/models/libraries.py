@@ -1,11 +1,15 @@
 """How LightGBM, XGBoost and CatBoost are driven. Nothing here imports one before it is in use."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 Names = tuple[str, ...]  # one parameter: the name that we set, then the library's other names
@@ -17,11 +21,14 @@ class Library:
     patience: Names  # the rounds without gain after which it stops
     # From the validation set's X, y and weights or None, to the options of `fit`.
     validation: Callable[[Any, Any, Any], dict[str, Any]]
-    # Every name that it takes, where its constructor does not refuse or report a wrong one.
-    parameters: Callable[[Any], Iterable[str]] = lambda estimator: ()
+    # The names that it takes beyond those of `get_params`. It would pass over a misspelled one.
+    parameters: Callable[[Any], Iterable[str]]
+    insists_on_validation: bool = True  # whether it fails if given patience and no such set
     seed: Names = ()  # unless `get_params` always lists a random_state
     defaults: Mapping[Names, Any] = field(default_factory=dict)
     categories: str | None = None  # the parameter that has to list the columns of categories
+    category_switch: str | None = None  # the parameter without which it refuses categories
+    no_categories_with: tuple[tuple[str, str], ...] = ()  # settings that rule that switch out
     # Tells it which columns of a matrix hold codes, and gives any options that `fit` needs for it.
     mark_codes: Callable[[Any, list[bool]], dict[str, Any]] = lambda estimator, codes: {}
     raw_with: Names = ()  # parameters with which it reads columns of other kinds by itself
@@ -43,6 +50,41 @@ def set_unless_given(estimator: Any, names: Names, value: Any) -> None:
 def _lightgbm_parameters(estimator: Any) -> list[str]:
     aliases = import_module("lightgbm.basic")._ConfigAliases._get_all_param_aliases()
     return [name for names in aliases.values() for name in names]
+
+
+# Between them, these bring in every part of XGBoost that has parameters of its own.
+_XGBOOST_PARTS: tuple[dict[str, Any], ...] = (
+    {"booster": "dart"},
+    {"booster": "gblinear", "updater": "coord_descent"},
+    {"tree_method": "exact"},
+    {"objective": "count:poisson"},
+    {"objective": "rank:ndcg"},
+    {"objective": "reg:pseudohubererror"},
+    {"objective": "reg:quantileerror", "quantile_alpha": 0.5},
+    {"objective": "reg:tweedie"},
+    {"objective": "survival:aft"},
+)
+
+
+@cache
+def _xgboost_parameters() -> list[str]:
+    """It has no list of them, but an unfitted booster writes out those of its parts."""
+    xgboost = import_module("xgboost")
+    rows, names = xgboost.DMatrix(np.zeros((1, 1)), np.ones(1), nthread=1), [*xgboost.get_config()]
+    for part in _XGBOOST_PARTS:
+        # Another version may have dropped the part, or may warn that it will.
+        with suppress(ValueError), xgboost.config_context(verbosity=0):
+            names += _setting_names(json.loads(xgboost.Booster(part, [rows]).save_config()))
+    return names
+
+
+def _setting_names(config: Any) -> Iterator[str]:
+    if isinstance(config, list):
+        for each in config:
+            yield from _setting_names(each)
+    elif isinstance(config, dict):
+        yield from (name for name, value in config.items() if isinstance(value, str))
+        yield from _setting_names(list(config.values()))
 
 
 def _catboost_parameters(estimator: Any) -> list[str]:
@@ -82,6 +124,7 @@ LIGHTGBM = Library(
     ),
     validation=lambda X, y, w: {"eval_X": X, "eval_y": y, "eval_sample_weight": _listed(w)},
     parameters=_lightgbm_parameters,
+    defaults={("verbose", "verbosity"): -1},
 )
 XGBOOST = Library(
     mark_codes=_mark_xgboost_codes,
@@ -92,12 +135,16 @@ XGBOOST = Library(
         "sample_weight_eval_set": _listed(w),
         "verbose": False,
     },
+    parameters=lambda estimator: _xgboost_parameters(),
+    category_switch="enable_categorical",
+    no_categories_with=(("booster", "gblinear"), ("tree_method", "exact")),
 )
 CATBOOST = Library(
     threads=("thread_count",),
     patience=("early_stopping_rounds", "od_wait"),
     validation=_catboost_validation,
     parameters=_catboost_parameters,
+    insists_on_validation=False,
     seed=("random_seed", "random_state"),
     defaults={
         ("allow_writing_files",): False,

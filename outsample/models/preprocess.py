@@ -19,9 +19,7 @@ from sklearn.preprocessing import StandardScaler
 
 from outsample.core.arrays import Array, Bools, Features, Floats, Ints
 from outsample.core.limits import MAX_LEVELS, MAX_ONE_HOT_CELLS
-from outsample.models.encoding import Columns, Encoded
-
-MISSING = "(missing)"
+from outsample.models.encoding import MISSING, Columns, Encoded
 
 
 def level_cap(rows: int, levels: Sequence[int]) -> int:

@@ -143,7 +143,7 @@ class Training:
             with suppress(InputError):  # one group, or one moment in time
                 split = self._validation(model.estimator.validation_fraction)
         params = self._sized(model, validated=split is not None)
-        if feed.encoding == "ordinal":
+        if feed.encoding == "ordinal" and model.estimator.categorical_features is not None:
             params["categorical_features"] = self._ordinal(model).categorical
         if split:
             fit = self._fit_validated(model, feed, X, split, params)
@@ -206,7 +206,7 @@ class Training:
             params = estimator.get_params()
             naming = {name: params[name] for name in model.names_classes}
             estimator.set_params(**with_codes(naming, [self.dataset.classes[k] for k in seen]))
-        if len(seen) == 2 < len(self.dataset.classes):
+        if len(seen) == 2 and len(self.dataset.classes) > 2:
             for part in Part.of(estimator).walk():
                 if needed := traits(part.estimator).inputs.on_two_classes:
                     part.estimator.set_params(**needed(part.estimator))

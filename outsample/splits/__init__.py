@@ -1,1 +1,1 @@
-"""Resampling methods, as recipes for splits."""
+"""Resampling methods, and the splits that they make."""

@@ -8,8 +8,8 @@ from outsample.core.arrays import Ints
 from outsample.core.errors import InputError
 from outsample.splits.block import SplitBlock, others
 from outsample.splits.layout import Layout
-from outsample.splits.methods import KFold, Method, Rolling
-from outsample.splits.rolling import Extent
+from outsample.splits.methods import KFold
+from outsample.splits.rolling import Extent, inner_block
 from outsample.splits.splits import Splits
 
 INNER_FOLDS = 5
@@ -19,14 +19,11 @@ SUBSAMPLES_PER_HALF = 15
 
 def inner_folds(training: Layout, seed: int, gap: Extent = 0) -> SplitBlock:
     """Folds of one training set that keep its groups, its copies and its time order."""
-    inner: Method
     if training.time is not None:
-        inner = Rolling(gap=gap)
-    elif training.units < 2:
+        return inner_block(training.time, gap, training.y if training.classify else None)
+    if training.units < 2:
         raise InputError(f"inner folds need two {training.noun} to train on. Add more.")
-    else:
-        inner = KFold(folds=min(INNER_FOLDS, training.units), repeats=1)
-    return inner.split(training, seed).draw(0)
+    return KFold(folds=min(INNER_FOLDS, training.units), repeats=1).split(training, seed).draw(0)
 
 
 def validation_split(

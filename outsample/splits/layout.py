@@ -62,6 +62,7 @@ class Layout:
         np.minimum.at(rarest, self.unit, rarity)
         holds = np.bincount(self.unit, rarity == rarest[self.unit])
         amount, size = np.log2([holds, np.bincount(self.unit)]).astype(np.intp)
+        # Each logarithm is below 64, so the three make one number that sorts in that order.
         return np.asarray((rarest * 64 - amount) * 64 - size)
 
     def _classes_or_bins(self) -> Ints:

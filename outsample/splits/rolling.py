@@ -52,10 +52,7 @@ def rolling_block(
                 f"rolling cannot make {folds or 5} test blocks of {test_size} rows: there are "
                 "too few rows, or many share one time. Change test_size, or use fewer folds."
             )
-        if isinstance(gap, str):
-            end = int(np.searchsorted(times, _before(times[start], gap)))
-        else:
-            end = _rows_back(times, start, gap)
+        end = _training_end(times, start, gap)
         if window is None or end == 0:
             begin = 0
         elif isinstance(window, str):
@@ -72,6 +69,38 @@ def rolling_block(
     if not tests:
         raise InputError(f"test_size {test_size} holds no rows. Make it longer.")
     return SplitBlock.of(len(time), tests, trains)
+
+
+def inner_block(time: Array, gap: Extent, classes: Ints | None) -> SplitBlock:
+    """The default splits of a training set, less the early ones that have nothing to learn from.
+
+    The gap may leave those no rows, and a rare class may not have occurred yet.
+    """
+    block = rolling_block(time, None, None, 0, None)
+    trains = [before_gap(time, block.test(i), gap) for i in range(len(block))]
+    kept = [i for i, train in enumerate(trains) if len(train)]
+    if classes is not None:
+        kept = [i for i in kept if np.ptp(classes[trains[i]])] or kept
+    if not kept:
+        raise InputError(
+            f"the gap of {gap} leaves a training set no rows to tune or stop early on. "
+            "Shorten it, or use fewer folds or a smaller test_size."
+        )
+    return SplitBlock.of(len(time), [block.test(i) for i in kept], [trains[i] for i in kept])
+
+
+def before_gap(time: Array, test: Ints, gap: Extent) -> Ints:
+    """The rows that a model may train on to be tested on these, in time order."""
+    order = np.argsort(time, kind="stable")
+    times = time[order]
+    return order[: _training_end(times, int(np.searchsorted(times, time[test].min())), gap)]
+
+
+def _training_end(times: Array, start: int, gap: Extent) -> int:
+    """Among the sorted times, where training ends for a test block that begins at `start`."""
+    if isinstance(gap, str):
+        return int(np.searchsorted(times, _before(times[start], gap)))
+    return _rows_back(times, start, gap)
 
 
 def _cuts(times: Array, folds: int | None, test_size: Extent | None) -> list[int]:

@@ -60,6 +60,12 @@ def design_study(table: Dataset, config: Config) -> Study:
             raise InputError(
                 f"methods.{name}: given splits do not fit a study's samples. Remove it."
             )
+    for name, model in config.models.items():
+        if not model.is_refitted:
+            raise InputError(
+                f"models.{name}: a study fits each model on its samples, and this one is never "
+                "fitted. Remove it."
+            )
     units = size * table.layout.units // len(table)
     defaults = {
         "methods": _default_methods(bool(table.classes), units),

@@ -53,3 +53,10 @@ def test_balancing_is_pointed_out_under_leave_one_out_only(model):
 def test_fixed_weights_reveal_nothing_and_are_refitted():
     found = codes(LogisticRegression(class_weight={0: 1, 1: 3}), "loo")
     assert not found & {"loo_class_counts", "frozen_part"}
+
+
+def test_a_lassos_folds_are_pointed_out_only_if_the_user_set_them():
+    for params, expected in (({}, []), ({"cv": 10}, ["inner_splitting"])):
+        models = {"kind": "lasso", "params": params}
+        plan = plan_of(X, X[:, 0], groups=np.arange(40) // 2, models=models)
+        assert [each.code for each in model_findings(plan)] == expected

@@ -93,6 +93,22 @@ def test_a_users_catboost_gets_categories_and_neither_writes_nor_prints(
     assert capfd.readouterr().out == ""
 
 
+@pytest.mark.parametrize("kind", ["lightgbm", "xgboost"])
+def test_a_users_object_gets_categories_of_any_levels_and_prints_nothing(kind, capfd):
+    X, y = mixed_table(0, 150, 0)
+    X["band"] = pd.cut(X["tiny"], 3)
+    plain = with_categories(kind, X).assign(band=X["band"].cat.rename_categories([0, 1, 2]))
+    more = {"peer": peer(kind, 0, **FEW), "peer_X": plain}
+    assert_as_cross_validate(CLASSES[kind][1](**FEW), X, y, "mae", **more)
+    assert capfd.readouterr().out == ""
+
+
+def test_xgboost_takes_its_own_names_for_parameters():
+    params = {"eta": 0.1, "lambda": 2, "rate_drop": 0.1, "huber_slope": 2, "quantile_alpha": 0.9}
+    plan = plan_of(*mixed_table(0, 60, 0), models={"kind": "xgboost", "params": params})
+    assert params.items() <= plan.models["xgboost"].estimator.get_params().items()
+
+
 def test_catboost_gets_categories_inside_a_search_and_an_ensemble(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = mixed_table(0, 90, 0)
@@ -242,8 +258,10 @@ def test_a_subclass_with_its_own_fit_is_given_no_validation_set():
     ("kind", "params", "message"),
     [
         ("lightgbm", {"num_leafs": 4}, 'Did you mean "num_lea'),
+        ("xgboost", {"max_dept": 4}, 'Did you mean "max_depth"'),
         ("catboost", {"dept": 4}, 'Did you mean "depth"'),
         ("catboost.CatBoostClassifier", {}, "does not do regression"),
+        (GridSearchCV(XGBRegressor(**STOPPING), {}), {}, "cannot pass it a validation set"),
     ],
 )
 def test_a_wrong_definition_is_refused_before_any_fit(kind, params, message):

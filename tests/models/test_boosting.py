@@ -110,6 +110,8 @@ def test_the_users_parameters_stand(fits):
     (first, _, valid), (second, *_) = fits
     assert (first.max_leaf_nodes, first.n_iter_, len(valid)) == (9, 100, 0)
     assert (second.max_leaf_nodes, second.max_depth) == (31, 6)
+    evaluate({"kind": "boosting", "params": {"categorical_features": None}}, X, y, method="holdout")
+    assert second.is_categorical_.any() and fits[-1][0].is_categorical_ is None
 
 
 def test_the_targets_unit_changes_nothing():

@@ -96,7 +96,7 @@ PREPROCESSED = {
     ),
     "text": (Tree(), TEXT),
     "gaps": (ensemble.AdaBoostRegressor(Tree(), n_estimators=3, random_state=0), GAPS),
-    "categories off": (XGBoost(enable_categorical=False), TEXT),
+    "no categories": (XGBoost(tree_method="exact"), TEXT),
     "too many levels": (Histograms(max_bins=3), TEXT),
     "refused name": (LightGBM(), CODED.rename(columns={"area": "area [m2]"})),
 }
@@ -105,6 +105,14 @@ PREPROCESSED = {
 @pytest.mark.parametrize(("model", "X"), PREPROCESSED.values(), ids=PREPROCESSED)
 def test_an_estimator_that_needs_preprocessing_gets_it(model, X):
     assert_as_cross_validate(model, X, Y, "mae", peer=behind_preprocessing(model, X))
+
+
+@pytest.mark.parametrize("kind", ["xgboost", "xgboost.XGBRegressor"])
+@pytest.mark.parametrize("params", [{"enable_categorical": False}, {"tree_method": "exact"}])
+def test_xgboost_is_preprocessed_where_its_params_rule_categories_out(kind, params):
+    model = {"kind": kind, "params": {"n_estimators": 8} | params}
+    peer = behind_preprocessing(XGBoost(**params), TEXT)
+    assert_as_cross_validate(model, TEXT, Y, "mae", peer=peer)
 
 
 def test_preprocess_overrules_the_rule():

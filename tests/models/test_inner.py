@@ -19,8 +19,11 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.svm import SVC
 
 from outsample import evaluate
+from outsample.core.errors import InputError
 from outsample.models.inner import own_splitting
 from outsample.models.training import Training
+from outsample.splits.derived import inner_folds
+from outsample.splits.layout import Layout
 from tests.evaluations import mixed_table, plan_of
 
 DAYS = np.random.default_rng(0).permutation(60)
@@ -88,3 +91,20 @@ def test_a_frozen_model_is_calibrated_in_time():
     model = CalibratedClassifierCV(FrozenEstimator(SVC().fit(numbers, LABELS)))
     method = {"kind": "rolling", "folds": 1}
     assert not evaluate(model, numbers, LABELS, time=DAYS, method=method).failed
+
+
+def test_inner_folds_that_a_long_gap_leaves_untrained_are_dropped():
+    days = np.arange(180)
+    folds = inner_folds(Layout(days * 1.0, False, time=days), 0, gap=40)
+    found = [(folds.train(i).max(), folds.test(i).min()) for i in range(len(folds))]
+    assert found == [(19, 60), (49, 90), (79, 120), (109, 150)]
+    with pytest.raises(InputError, match="no rows to tune or stop early on"):
+        inner_folds(Layout(days * 1.0, False, time=days), 0, gap=150)
+
+
+def test_tuning_in_time_waits_for_a_second_class():
+    days = np.arange(140)
+    late, model = (days > 45) & (days % 3 == 0), {"kind": "logistic", "tune": {"C": [0.1, 1]}}
+    method = {"kind": "rolling", "folds": 1, "test_size": 20}
+    result = evaluate(model, days[:, None] % 3, late, time=days, method=method, metrics="roc_auc")
+    assert result.splits["value"].tolist() == [1]

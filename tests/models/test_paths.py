@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier, XGBRegressor
 
 from outsample import evaluate
-from outsample.models import model as models
+from outsample.models import building
 from outsample.models.training import Training
 from outsample.splits.derived import inner_folds
 from outsample.splits.layout import Layout
@@ -177,7 +177,7 @@ def test_paths_of_the_kinds_change_no_figure(
     X, y = mixed_table(4, 120, classes)
     shared = evaluate(model, X, y, method=method, metrics=metric, n_jobs=1, **roles)
     made = len(real_fits)
-    monkeypatch.setattr(models, "places", lambda tried, _: [None] * len(tried))
+    monkeypatch.setattr(building, "places", lambda tried, _: [None] * len(tried))
     separate = evaluate(model, X, y, method=method, metrics=metric, n_jobs=1, **roles)
     assert made < 0.6 * (len(real_fits) - made)
     assert shared.splits[["params", "value"]].equals(separate.splits[["params", "value"]])

@@ -48,7 +48,11 @@ def test_samples_take_whole_groups():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"size": 290}, "study.sample_size"), ({"data": {"time": "shop"}}, "Remove data.time")],
+    [
+        ({"size": 290}, "study.sample_size"),
+        ({"data": {"time": "shop"}}, "Remove data.time"),
+        ({"models": {"column": "tiny"}}, "never fitted"),
+    ],
 )
 def test_a_study_that_cannot_work_is_refused(options, cause):
     with pytest.raises(InputError, match=cause):

@@ -45,7 +45,7 @@ def _repeating(codes: Ints) -> str:
     return f"{repeats(codes):,} of {len(codes):,} rows repeat an earlier row"
 
 
-def repeated_id_findings(grouping: Grouping, test_rows: int) -> Iterator[Finding]:
+def repeated_id_findings(grouping: Grouping) -> Iterator[Finding]:
     """Ids whose rows can still fall on both sides of a split."""
     for each in grouping.ids:
         column, known = each.column, each.column.codes >= 0
@@ -88,4 +88,4 @@ def _also_in_training(codes: Ints, test_rows: int) -> int:
     if not test_rows:
         return 0
     main, test = codes[:-test_rows], codes[-test_rows:]
-    return int(np.isin(test[test >= 0], main).sum())
+    return int(np.isin(test, main).sum())

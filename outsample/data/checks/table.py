@@ -34,7 +34,7 @@ def table_findings(
     suspects = [each for each in features if each.name != roles.panel]
     yield from leak_findings(suspects, target, dataset.y, bool(dataset.classes))
     yield from copy_findings(copies, dataset.groups, dataset.test_rows)
-    yield from repeated_id_findings(grouping, dataset.test_rows)
+    yield from repeated_id_findings(grouping)
     if roles.time is None:
         # Leaving out a date does not make the rows independent.
         yield from date_findings([each for each in columns.values() if each is not target])
