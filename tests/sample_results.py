@@ -37,6 +37,19 @@ def two_classes():
 
 
 @cache
+def analysed():
+    """With every analysis."""
+    return evaluate(
+        ["baseline", "logistic"],
+        rows=300,
+        method=FOLDS | {"folds": 3, "repeats": 1},
+        metrics=["roc_auc", {"net_benefit": 0.3}, "observed_over_expected"],
+        by="b",
+        inspect=["importance", "coefficients", "learning_curve", "chance"],
+    )
+
+
+@cache
 def many_classes(classes=19):
     X, y = make_classification(
         20 * classes, 8, n_informative=8, n_redundant=0, n_classes=classes, random_state=0

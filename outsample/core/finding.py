@@ -49,6 +49,7 @@ Code = Literal[
     "few_new_rows",
     "weights_ignored",
     "weak_subgroup",
+    "one_sided_threshold",
 ]
 
 

@@ -33,17 +33,11 @@ def chance_table(results: Iterable[Accumulator], metric: Metric) -> pd.DataFrame
         by_model.setdefault(held_out.model.name, []).append(value)
     rows = []
     for model, (real, *others) in by_model.items():
-        if len(shuffled := np.array(others)[~np.isnan(others)]) and not np.isnan(real):
-            as_good = np.count_nonzero(
-                metric.merit(shuffled) >= metric.merit(real) - 1e-12 * abs(real)
-            )
-            p, (low, high) = (
-                (1 + as_good) / (1 + len(shuffled)),
-                np.quantile(shuffled, [0.025, 0.975]),
-            )
-            rows.append(
-                Chance(
-                    model, metric.name, real, shuffled.mean(), low, high, float(p), len(shuffled)
-                )
-            )
+        shuffled = np.array(others)[~np.isnan(others)]
+        if np.isnan(real) or not len(shuffled):
+            continue
+        as_good = metric.merit(shuffled) >= metric.merit(real) - 1e-12 * abs(real)
+        p = float(1 + as_good.sum()) / (1 + len(shuffled))
+        low, high = np.quantile(shuffled, [0.025, 0.975])
+        rows.append(Chance(model, metric.name, real, shuffled.mean(), low, high, p, len(shuffled)))
     return pd.DataFrame(rows, columns=list(Chance._fields))

@@ -37,6 +37,15 @@ def decision_curve(run: Measurements) -> pd.DataFrame:
     return _table(run, _net_benefits)
 
 
+def acting_on_all(run: Measurements, model: str, thresholds: Floats) -> Floats:
+    """The net benefit of acting on every row that the model was tested on."""
+    method = ranking_method(run.methods)
+    assert method
+    tested = run.tested(model, method)
+    events = np.average(tested.pooled.y == tested.truth.positive, weights=tested.pooled.weights)
+    return np.asarray(events - (1 - events) * thresholds / (1 - thresholds))
+
+
 def calibration_curve(run: Measurements) -> pd.DataFrame:
     return _table(run, smooth_calibration)
 

@@ -14,6 +14,7 @@ from outsample.data.names import quoted
 from outsample.estimates.bootstrap import apparent_and_held_out
 from outsample.estimates.significance import FEWEST_NEW_ROWS
 from outsample.fitting.accumulator import Accumulator
+from outsample.fitting.metric_choice import threshold_metric
 from outsample.fitting.plan import Plan
 from outsample.metrics.catalog import METRICS
 from outsample.models.model import Model
@@ -23,12 +24,14 @@ HEAVY_KURTOSIS = 8
 MOST_WARNINGS = 3
 # Times the baseline's log loss. A model that has learnt nothing is a hair above it.
 POOR_PROBABILITIES = 1.005
+ONE_SIDED = ("recall", "specificity", "precision", "npv")  # each counts one kind of mistake
 
 
 def fitted_findings(
     plan: Plan, results: Sequence[Accumulator], ranking: Sequence[str], comparisons: pd.DataFrame
 ) -> Iterator[Finding]:
     yield from _skipped_rounds(results)
+    yield from _one_sided_threshold(plan)
     for name, model in plan.models.items():
         own = [held_out for held_out in results if held_out.model.name == name]
         yield from _failures(name, own)
@@ -47,7 +50,7 @@ def fitted_findings(
             and any(m.name in ("rmse", "mse", "r2") for m in plan.metrics)
         ):
             yield from _heavy_tails(name, sound[0])
-    yield from _against_baseline(plan, comparisons)
+    yield from _against_baseline(plan, ranking, comparisons)
 
 
 def _new_rows(model: Model, results: Sequence[Accumulator]) -> Iterator[Finding]:
@@ -215,15 +218,30 @@ def _heavy_tails(name: str, held_out: Accumulator) -> Iterator[Finding]:
         )
 
 
-def _against_baseline(plan: Plan, comparisons: pd.DataFrame) -> Iterator[Finding]:
-    baseline = next((name for name, m in plan.models.items() if m.kind == "baseline"), None)
-    if baseline is None or comparisons.empty:
+def _one_sided_threshold(plan: Plan) -> Iterator[Finding]:
+    metric = threshold_metric(plan.metrics)
+    for name, model in plan.models.items():
+        if model.tunes_threshold and metric and metric.name in ONE_SIDED:
+            yield Finding(
+                "one_sided_threshold",
+                f"The threshold of {name} is tuned for {metric.name}, which is best when nearly "
+                "all rows get the same class. Put cost, f1 or balanced_accuracy before it.",
+            )
+
+
+def _against_baseline(
+    plan: Plan, ranking: Sequence[str], comparisons: pd.DataFrame
+) -> Iterator[Finding]:
+    """Of several baselines, the best is the one to beat."""
+    baselines = [name for name in ranking if plan.models[name].kind == "baseline"]
+    if not baselines or comparisons.empty:
         return
+    baseline = baselines[0]
     method, metric = comparisons["method"].iloc[0], plan.metrics[0].name  # the method that ranks
     for pair in comparisons.itertuples():
         if (pair.method, pair.metric) != (method, metric):
             continue
-        if np.isnan(pair.difference):
+        if np.isnan(pair.difference) or pair.other in baselines[1:]:
             continue
         if pair.model == baseline:
             cause = f"{pair.other} scores no better than the baseline"

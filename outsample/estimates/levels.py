@@ -1,5 +1,6 @@
 """The subgroups that `by` makes of a column, or of the test periods."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def levels_in_time(name: str, tested: Tested) -> Levels:
 
 def _commonest(column: pd.Series) -> tuple[list[str], Ints]:
     codes, distinct = pd.factorize(column, sort=True)
-    names = [_text(each) for each in distinct]
+    names = _texts(list(distinct))
     if len(names) > MOST_LEVELS:
         counts = np.bincount(codes[codes >= 0])
         kept = np.sort(np.argsort(-counts, kind="stable")[: MOST_LEVELS - 1])
@@ -71,8 +72,13 @@ def _bins(column: pd.Series, count: int) -> tuple[list[str], Ints]:
 
 
 def _ranges(values: pd.Series, codes: Array) -> list[str]:
-    ends = values.groupby(codes).agg(["min", "max"]).itertuples(index=False)
-    return [_text(low) if low == high else f"{_text(low)} to {_text(high)}" for low, high in ends]
+    ends = values.groupby(codes).agg(["min", "max"])
+    distinct = list(dict.fromkeys([*ends["min"], *ends["max"]]))
+    text = dict(zip(distinct, _texts(distinct), strict=True))
+    return [
+        text[low] if low == high else f"{text[low]} to {text[high]}"
+        for low, high in ends.itertuples(index=False)
+    ]
 
 
 def _with_missing(names: list[str], codes: Ints) -> tuple[list[str], Ints]:
@@ -81,9 +87,18 @@ def _with_missing(names: list[str], codes: Ints) -> tuple[list[str], Ints]:
     return [*names, MISSING], np.where(codes < 0, len(names), codes)
 
 
-def _text(value: object) -> str:
+def _texts(distinct: Sequence[object]) -> list[str]:
+    """With as many digits as it takes to tell the numbers apart."""
+    for digits in (6, 9, 12, 17):
+        texts = [_text(each, digits) for each in distinct]
+        if len(set(texts)) == len(texts):
+            break
+    return texts
+
+
+def _text(value: object, digits: int) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else f"{value:.6g}"
+        return str(int(value)) if value.is_integer() else f"{value:.{digits}g}"
     return str(value)

@@ -75,7 +75,10 @@ def for_chance(once: MethodPlan, number: int, seed: int) -> MethodPlan:
     dataset = once.dataset
     if number:
         rng = np.random.default_rng([seed, number])
-        dataset = replace(dataset, y=dataset.y[permuted_rows(dataset.layout, rng)])
+        donors = permuted_rows(dataset.layout, rng)
+        # Weights may follow the class. Parted from it, they alone would change the score.
+        weights = None if dataset.weights is None else dataset.weights[donors]
+        dataset = replace(dataset, y=dataset.y[donors], weights=weights)
     config = once.config if isinstance(once.config, KFold) else KFold()
     config = config.model_copy(update={"repeats": 1})
     name, splits = derived_name("chance", number), config.split(dataset.layout, seed)

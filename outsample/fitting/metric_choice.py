@@ -30,13 +30,14 @@ def choose_metrics(
     models: Collection[Model],
     splits: Collection[Splits],
     folder: Path,
+    by_subgroup: bool = False,
 ) -> tuple[Metric, ...]:
     named = [
         pair
         for each in given
         for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])
     ]
-    metrics: list[Metric] = [] if given else list(_defaults(dataset, models, splits))
+    metrics: list[Metric] = [] if given else list(_defaults(dataset, models, splits, by_subgroup))
     for name, each in named:
         if name in FAMILIES and not callable(each):
             each = name_with_options(name, each)
@@ -53,6 +54,9 @@ def choose_metrics(
         metrics.append(replace(scorer_metric(name, each), source=source))
     if any(model.tunes_threshold for model in models) and not threshold_metric(metrics):
         raise InputError("threshold: tune needs a metric of labels to go by, such as f1. Add one.")
+    if by_subgroup and all(metric.needs == "estimator" for metric in metrics):
+        example = "accuracy" if dataset.classes else "mae"
+        raise InputError(f"by needs a metric that is no scorer. Add one, such as {example}.")
     for metric in metrics:
         lacking = [model.name for model in models if not model.gives(metric)]
         if lacking and (metric is metrics[0] or len(lacking) == len(models)):
@@ -128,7 +132,7 @@ def _free_name(name: str, taken: Sequence[str]) -> str:
 
 
 def _defaults(
-    dataset: Dataset, models: Collection[Model], splits: Collection[Splits]
+    dataset: Dataset, models: Collection[Model], splits: Collection[Splits], by_subgroup: bool
 ) -> tuple[Metric, ...]:
     if not dataset.classes:
         names = ["rmse", "mae", "r2"] if dataset.time is None else ["mae", "rmse", "skill"]
@@ -136,6 +140,8 @@ def _defaults(
     names = ["accuracy", "balanced_accuracy", "log_loss"]
     if all(share_testing_every_class(each, dataset) > 0.5 for each in splits):
         names.insert(0, "roc_auc")
+    if by_subgroup and len(dataset.classes) == 2:
+        names.append("recall")  # the others can hide that a subgroup's events are all missed
     shared = [name for name in names if all(model.gives(METRICS[name]) for model in models)]
     return tuple(METRICS[name] for name in shared or ["roc_auc"])
 

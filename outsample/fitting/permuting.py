@@ -65,11 +65,11 @@ def permute_columns(
 def _donors(space: Workspace, rows: Ints) -> Ints:
     """The rows that lend their values, for each shuffle.
 
-    A test set may hold a single group, within which some columns do not vary. So with groups they
-    come from the whole table.
+    A test set may hold a single group or a short period, within which some columns hardly vary. So
+    with groups or time they come from the whole table.
     """
     dataset, rng = space.dataset, np.random.default_rng([space.seed, rows[0]])
-    if dataset.groups is not None and dataset.time is None:
+    if dataset.groups is not None or dataset.time is not None:
         return rng.integers(len(dataset), size=SHUFFLES * len(rows))
     return np.concatenate([rng.permutation(rows) for _ in range(SHUFFLES)])
 

@@ -160,7 +160,9 @@ def make_plan(whole: Dataset, settings: Settings, load: Loader | None = None) ->
     check_fits(sum(method.fits(model) for method in methods.values() for model in models.values()))
     with errors_about("metrics"):
         all_splits = [method.splits for method in methods.values()]
-        metrics = choose_metrics(settings.metrics, dataset, models.values(), all_splits, folder)
+        metrics = choose_metrics(
+            settings.metrics, dataset, models.values(), all_splits, folder, bool(settings.by)
+        )
         if metrics[0].needs == "estimator" and any(model.races for model in models.values()):
             raise InputError(
                 f"search: race needs to know how each row moves the first metric, which the "

@@ -45,6 +45,12 @@ class Metric:
     share_of_rows: float = 1  # that it is a proportion of
     largest_step: float = 0  # the most that one row can add to a mean, where that is bounded
 
+    @property
+    def has_unit(self) -> bool:
+        """Whether its size depends on the table's units, so that fixed decimals would not do."""
+        is_amount = self.scale in ("error", "mean") and self.higher is False
+        return is_amount or self.needs == "estimator"
+
     def fits(self, classes: int) -> bool:
         """Whether it is defined for a target with that many classes, or for a number with 0."""
         if not classes:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.estimates.measurements import own_rows
+from outsample.estimates.curves import acting_on_all
 from outsample.report import words
-from outsample.report.analysis_tables import subject
+from outsample.report.analysis_tables import largest_terms, subject, unit_of
 from outsample.report.chart import (
     GREY,
     Chart,
@@ -47,11 +47,14 @@ def importance(result: Result, scores: Scores) -> Iterator[Chart]:
 
 
 def coefficients(result: Result, scores: Scores) -> Iterator[Chart]:
-    for model, own in result.coefficients.groupby("model", sort=False):
-        shown = own[~own["term"].str.endswith("(intercept)")].head(_MOST_ROWS)
-        if len(shown):
-            axis = "for each unit, or against the reference level"
-            yield _by_row(f"Coefficients of {model}", axis, shown, "term", scores, 0)
+    """For a standard deviation, since the table's own units cannot share an axis."""
+    for model in _legend(result.coefficients, scores):
+        own = result.coefficients[result.coefficients["model"] == model]
+        if len(shown := largest_terms(own, _MOST_ROWS)):
+            ends = {end: shown[end] * shown["sd"] for end in ("value", "low", "high")}
+            which = "Largest coefficients" if len(shown) < own["sd"].count() else "Coefficients"
+            axis = f"{unit_of(model, scores)} for a standard deviation"
+            yield _by_row(f"{which} of {model}", axis, shown.assign(**ends), "term", scores, 0)
 
 
 def learning_curve(result: Result, scores: Scores) -> Iterator[Chart]:
@@ -68,48 +71,50 @@ def learning_curve(result: Result, scores: Scores) -> Iterator[Chart]:
 
 
 def chance(result: Result, scores: Scores) -> Iterator[Chart]:
-    table = result.chance
-    if len(table):
-        rows = np.arange(len(table))
-        marks: list[Mark] = [Line.segments(table["low"], rows, table["high"], rows, GREY, width=8)]
-        marks += [
-            Dots([row.value], [i], scores.colours[row.model])
-            for i, row in enumerate(table.itertuples())
-        ]
-        title = f"{table['metric'].iloc[0]}; the bar holds 95% of the shuffled runs"
-        x, y = (
-            number_axis(title, table[["value", "low", "high"]]),
-            category_axis("", list(table["model"])),
-        )
-        yield Chart("Against shuffled targets", x, y, marks, height=_ROW_HEIGHT * len(table) + 10)
+    if result.chance.empty:
+        return
+    legend = _legend(result.chance, scores)
+    table, rows = result.chance.set_index("model").loc[list(legend)], np.arange(len(legend))
+    marks: list[Mark] = [
+        Line.segments(table["low"], rows, table["high"], rows, GREY, width=3),
+        Dots(table["chance"].to_numpy(), rows, GREY),
+        *(Dots([table["value"][model]], [i], legend[model]) for i, model in enumerate(legend)),
+    ]
+    title = f"{table['metric'].iloc[0]}; grey: 95% of the shuffled runs"
+    x, y = number_axis(title, table[["value", "low", "high"]]), category_axis("", list(legend))
+    yield Chart("Against shuffled targets", x, y, marks, height=_ROW_HEIGHT * len(table) + 10)
 
 
 def decision(result: Result, scores: Scores) -> Iterator[Chart]:
     table = result.decision_curve[result.decision_curve["model"].isin(scores.contenders)]
     if table.empty:
         return
-    rows = own_rows(result.rows, table["model"].iloc[0], scores.method).query("tested > 0")
-    events = np.average(rows["actual"] == result.about.data.positive, weights=rows.get("weight"))
-    floor, cuts = -events / 5, table["probability"].unique()
-    everyone = events - (1 - events) * cuts / (1 - cuts)
+    # Past the highest predicted risk, no model acts at all.
+    acts = table.loc[table["value"] != 0, "probability"]
+    table = table[table["probability"] <= (acts.max() + 0.05 if len(acts) else 1)]
+    cuts = np.r_[0, table["probability"].unique()]
+    everyone = acting_on_all(result.measurements, table["model"].iloc[0], cuts)
+    events = everyone[0]
+    floor = -events / 5
     shown = table.assign(
         **{name: table[name].where(table[name] >= floor) for name in ("value", "low", "high")}
     )
     marks: list[Mark] = [
-        Line.segments(0, 0, 1, 0, GREY, width=1),
+        Line.segments(0, 0, cuts[-1], 0, GREY, width=1),
         Line(cuts, np.where(everyone >= floor, everyone, np.nan), GREY, dashed=True),
         *bands(shown, "probability", scores),
     ]
-    x = number_axis("threshold; dashed: acting on every row", [0, 1])
+    x = number_axis("threshold; dashed: acting on every row", cuts)
     y = number_axis("net benefit", [floor, events], shown["high"])
     yield Chart("Decision curve", x, y, marks, _legend(table, scores), 300)
 
 
 def bands(table: pd.DataFrame, x: str, scores: Scores) -> list[Mark]:
-    """Each model's line, between fainter ones for its interval."""
+    """Each model's line, between fainter ones for its interval. The best lies on top."""
     marks: list[Mark] = []
-    for model, own in table.groupby("model", sort=False):
-        along, colour = own[x].to_numpy(float), scores.colours[model]
+    for model, colour in reversed(_legend(table, scores).items()):
+        own = table[table["model"] == model]
+        along = own[x].to_numpy(float)
         marks += [
             Line(along, own[end].to_numpy(float), colour, 1, 0.35)
             for end in ("low", "high")

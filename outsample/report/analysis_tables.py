@@ -6,65 +6,101 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.core.text import count, number_format, p_value
+from outsample.core.text import count, listed, number_format, p_value
 from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table
 from outsample.report.scores import Scores, interval_text, metric_format
 from outsample.results.result import Result
 
 
-def subgroups(result: Result, scores: Scores, every_model: bool) -> Iterator[Block]:
-    table = result.subgroups
-    if not every_model:
-        table = table[table["model"] == subject(result, scores, table)]
-    for (model, method, column), own in table.groupby(["model", "method", "column"], sort=False):
-        metrics, has_events = list(own["metric"].unique()), own["events"].notna().any()
-        rows: list[list[Cell]] = []
-        for level, figures in own.groupby("level", sort=False):
-            sizes = figures.iloc[0][["rows", "events"] if has_events else ["rows"]]
-            cells = [_figure(row, scores.formats[row.metric]) for row in figures.itertuples()]
-            rows.append([str(level), *(Number(f"{size:,.0f}") for size in sizes), *cells])
-        yield Heading(f"{model} by {column}, under {method}")
-        yield Table([column, "rows", *(["events"] if has_events else []), *metrics], rows)
+def in_short(result: Result, scores: Scores) -> Iterator[Block]:
+    """For the leaderboard: the model that the sentences are about, and its leading rows."""
+    yield from subgroups(of_subject(result, scores, result.subgroups), scores)
+    yield from importance(of_subject(result, scores, result.importance), scores, most=10)
+    yield from coefficients(
+        of_subject(result, scores, result.coefficients), scores, 20, narrow=True
+    )
+    yield from learning_curve(of_subject(result, scores, result.learning_curve), scores)
+    yield from chance(result.chance, scores)
 
 
-def importance(result: Result, scores: Scores, most: int) -> Iterator[Block]:
-    for model, own in _by_model(result.importance, scores):
+def subgroups(table: pd.DataFrame, scores: Scores) -> Iterator[Block]:
+    for model, of_model in _by_model(table, scores):
+        for (method, column), own in of_model.groupby(["method", "column"], sort=False):
+            counts = ["rows", "events"] if own["events"].notna().any() else ["rows"]
+            rows: list[list[Cell]] = []
+            for level, figures in own.groupby("level", sort=False):
+                sizes = [Number(f"{size:,.0f}") for size in figures.iloc[0][counts]]
+                cells = [_figure(row, scores.formats[row.metric]) for row in figures.itertuples()]
+                rows.append([str(level), *sizes, *cells])
+            yield Heading(f"{model} by {column}, under {method}")
+            yield Table([column, *counts, *own["metric"].unique()], rows)
+    if scores.about.data.ordered and table["low"].notna().any():
+        yield Remark("A subgroup's range is for the periods that were tested, not for the next.")
+
+
+def importance(table: pd.DataFrame, scores: Scores, most: int) -> Iterator[Block]:
+    for model, own in _by_model(table, scores):
         show, metric = effect_format(own), own["metric"].iloc[0]
         yield Heading(f"How much worse the {metric} of {model} gets when a column is shuffled")
         yield Table(
             ["column", "worse by"],
             [[row.feature, _figure(row, show)] for row in own.head(most).itertuples()],
         )
-        yield from _more(own, most, "column", "importance")
-    if len(result.importance):
+        if len(own) > most:
+            yield Remark(f"These are {most} of {len(own):,} columns. `importance` holds them all.")
+    if len(table):
         yield Remark(
             "Columns that stand in for each other each seem less important than they are together."
         )
 
 
-def coefficients(result: Result, scores: Scores, most: int) -> Iterator[Block]:
-    for model, own in _by_model(result.coefficients, scores):
-        has_odds, rows = own["odds_ratio"].notna().any(), list[list[Cell]]()
-        for row in own.head(most).itertuples():
-            against = f" (against {row.reference})" if pd.notna(row.reference) else ""
-            rows.append([row.term + against, _figure(row, _digits)])
-            if has_odds and pd.isna(row.odds_ratio):
-                rows[-1].append("")
-            elif has_odds:
-                ends = np.exp(np.minimum([row.low, row.high], 700))
-                rows[-1].append(
-                    Number(_digits(row.odds_ratio), interval_text(ends[0], ends[1], _digits))
-                )
-        data, is_log = result.about.data, result.about.models[model].log_target
-        unit = "log odds" if data.classes else f"log(1 + {data.target})" if is_log else data.target
-        yield Heading(f"Coefficients of {model}, in {unit} for each unit")
-        yield Table(["term", "coefficient", *(["odds ratio"] if has_odds else [])], rows)
-        yield from _more(own, most, "term", "coefficients")
+def coefficients(
+    table: pd.DataFrame, scores: Scores, most: int, narrow: bool = False
+) -> Iterator[Block]:
+    """In a `narrow` table the reference levels go below, so that terms keep their whole names."""
+    for model, own in _by_model(table, scores):
+        is_intercept = own["feature"].isna()
+        shown = own[is_intercept | own.index.isin(largest_terms(own, most).index)]
+        header = ["term", "coefficient"]
+        rows: list[list[Cell]] = [[row.term, _figure(row, _digits)] for row in shown.itertuples()]
+        if own["odds_ratio"].notna().any():
+            header.append("odds ratio")
+            for cells, row in zip(rows, shown.itertuples(), strict=True):
+                cells.append(_odds_ratio(row))
+        levels = shown.dropna(subset="reference").drop_duplicates("feature")
+        if len(levels) and not narrow:
+            header.append("against")
+            for cells, reference in zip(rows, shown["reference"].fillna(""), strict=True):
+                cells.append(reference)
+        yield Heading(f"Coefficients of {model}, in {unit_of(model, scores)} for each unit")
+        yield Table(header, rows)
+        if len(shown) < len(own):
+            yield Remark(
+                f"Of {(~is_intercept).sum():,} terms, these {most} have the largest effect for a "
+                "standard deviation. `coefficients` holds them all."
+            )
+        if len(levels) and narrow:
+            named = [f"{row.feature} = {row.reference}" for row in levels.itertuples()]
+            yield Remark(f"Levels are set against {listed(named)}.")
         yield from map(Remark, own["note"].dropna().unique())
 
 
-def learning_curve(result: Result, scores: Scores) -> Iterator[Block]:
-    for model, own in _by_model(result.learning_curve, scores):
+def largest_terms(coefficients: pd.DataFrame, most: int) -> pd.DataFrame:
+    """By their effect for one standard deviation, the largest first."""
+    sizes = (coefficients["value"] * coefficients["sd"]).abs().dropna()
+    return coefficients.loc[sizes.nlargest(most).index]
+
+
+def unit_of(model: str, scores: Scores) -> str:
+    """Of what a linear model predicts."""
+    data = scores.about.data
+    if data.classes:
+        return "log odds"
+    return f"log(1 + {data.target})" if scores.about.models[model].log_target else data.target
+
+
+def learning_curve(table: pd.DataFrame, scores: Scores) -> Iterator[Block]:
+    for model, own in _by_model(table, scores):
         metric = own["metric"].iloc[0]
         show = metric_format(metric, list(own["value"]))
         yield Heading(f"{model} by its number of training rows")
@@ -74,15 +110,16 @@ def learning_curve(result: Result, scores: Scores) -> Iterator[Block]:
         )
 
 
-def chance(result: Result) -> Iterator[Block]:
+def chance(table: pd.DataFrame, scores: Scores) -> Iterator[Block]:
     rows: list[list[Cell]] = []
-    for row in result.chance.itertuples():
+    for _, own in _by_model(table, scores):
+        (row,) = own.itertuples()
         show = metric_format(row.metric, [row.value, row.chance])
         shuffled = Number(show(row.chance), interval_text(row.low, row.high, show))
         rows.append([row.model, Number(show(row.value)), shuffled, Number(p_value(row.p_value))])
     if rows:
         yield Heading(f"Against {count(row.permutations, 'run')} on shuffled targets")
-        yield Table(["model", row.metric, "shuffled", ""], rows)
+        yield Table(["model", row.metric, "shuffled", "test"], rows)
 
 
 def subject(result: Result, scores: Scores, table: pd.DataFrame) -> str | None:
@@ -90,6 +127,10 @@ def subject(result: Result, scores: Scores, table: pd.DataFrame) -> str | None:
     held = set(table["model"])
     leaders = [result.chosen if result.chosen != scores.baseline else None, scores.leader]
     return next((model for model in (*leaders, *scores.models) if model in held), None)
+
+
+def of_subject(result: Result, scores: Scores, table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["model"] == subject(result, scores, table)]
 
 
 def effect_format(importances: pd.DataFrame) -> Callable[[float], str]:
@@ -113,6 +154,12 @@ def _digits(value: float) -> str:
     )
 
 
-def _more(table: pd.DataFrame, most: int, noun: str, name: str) -> Iterator[Block]:
-    if len(table) > most:
-        yield Remark(f"The table `{name}` holds the other {count(len(table) - most, noun)}.")
+def _odds_ratio(row: Any) -> Cell:
+    if pd.isna(row.odds_ratio):
+        return ""
+    low, high = np.exp(np.minimum([row.low, row.high], 700))
+    # For one small unit it lies so near 1 that the usual digits would all be zeros.
+    show = (
+        number_format([row.value * 100], has_unit=True) if 1e-6 < abs(row.value) < 1e-3 else _digits
+    )
+    return Number(show(row.odds_ratio), interval_text(low, high, show))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from outsample.core.text import count, p_value, printable
 from outsample.estimates.between_groups import BETWEEN_GROUPS
+from outsample.estimates.measurements import own_rows
 from outsample.metrics.catalog import metric_named
 from outsample.report import analysis_words
 from outsample.report.alerts import alerts
@@ -34,7 +35,7 @@ def short_answer(result: Result) -> str:
     lines = [str(alert) for alert in alerts(result, scores) if alert.level == "bad"]
     if scores.ranking:
         lines += [everyday_answer(result, scores), _figure(scores), *_without_luck(result, scores)]
-        lines += analysis_words.frozen_models(result, scores)
+        lines += _frozen_models(result, scores)
     return "\n".join(map(printable, lines))
 
 
@@ -133,6 +134,30 @@ def _between_groups(result: Result, scores: Scores) -> Iterator[str]:
             )
 
 
+def _frozen_models(result: Result, scores: Scores) -> Iterator[str]:
+    for name, model in result.about.models.items():
+        if model.is_refitted:
+            continue
+        tested = own_rows(result.rows, name, scores.method)["tested"] > 0
+        start = f"{name} is not refitted"
+        shared = ", and is compared with the others on those" if len(scores.models) > 1 else ""
+        if model.remembers and not tested.any():
+            yield f"{name} ({model.estimator}) has no figure: no tested row is new to it."
+        elif model.remembers:
+            rows = count(int(tested.sum()), "tested row")
+            yield f"{start}. It is {model.estimator}, scored on the {rows} new to it{shared}."
+        else:
+            gaps = (
+                f" It is scored on the rows that have a prediction{shared}."
+                if model.partial
+                else ""
+            )
+            yield (
+                f"{start}, and the rows are assumed to be new to it. If it has seen any, its "
+                f"figures are too good.{gaps}"
+            )
+
+
 # The sentences that follow the figure, in order. A new one is a function in this list.
 _DETAILS: tuple[Callable[[Result, Scores], Iterator[str]], ...] = (
     _without_luck,
@@ -140,11 +165,13 @@ _DETAILS: tuple[Callable[[Result, Scores], Iterator[str]], ...] = (
     _against_rivals,
     _on_the_test_set,
     _between_groups,
-    analysis_words.frozen_models,
+    _frozen_models,
     analysis_words.importance,
     analysis_words.coefficients,
     analysis_words.more_rows,
     analysis_words.chance,
+    analysis_words.decision,
+    analysis_words.calibration,
 )
 
 
@@ -172,8 +199,9 @@ def _verdict(scores: Scores, pair: Any, on_test_set: str | None = None) -> str:
         f"{_amount(scores, end)} {'better' if end > 0 else 'worse'}"
         for end in sorted(metric.merit(end) for end in (pair.low, pair.high))
     )
+    start = "There, the data" if on_test_set else "The data"
     return (
-        f"The data cannot tell {it} from {other} (a {'lead' if leads else 'lag'} of {gap}, "
+        f"{start} cannot tell {it} from {other} (a {'lead' if leads else 'lag'} of {gap}, "
         f"{p_value(pair.p_value)}): it could be from {worst} to {best}.{won}"
     )
 

@@ -26,10 +26,6 @@ def leaderboard_blocks(result: Result) -> list[Block]:
         *tables.spread(scores, spread),
         *tables.train_scores(scores, splits, metrics),
         *tables.tuning(scores, result.splits),
-        *analysis_tables.subgroups(result, scores, every_model=False),
-        *analysis_tables.importance(result, scores, most=10),
-        *analysis_tables.coefficients(result, scores, most=30),
-        *analysis_tables.learning_curve(result, scores),
-        *analysis_tables.chance(result),
+        *analysis_tables.in_short(result, scores),
         *tables.findings(result.findings),
     ]

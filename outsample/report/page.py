@@ -49,14 +49,20 @@ def report_page(result: Result) -> str:
             *tables.tuning(scores, result.splits),
         ],
         "Score by period": charts("periods"),
-        "Subgroups": [*charts("subgroups"), *analysis_tables.subgroups(result, scores, True)],
-        "Importance": [*charts("importance"), *analysis_tables.importance(result, scores, 50)],
+        "Subgroups": [*charts("subgroups"), *analysis_tables.subgroups(result.subgroups, scores)],
+        "Importance": [
+            *charts("importance"),
+            *analysis_tables.importance(result.importance, scores, 50),
+        ],
         "Coefficients": [
             *charts("coefficients"),
-            *analysis_tables.coefficients(result, scores, 300),
+            *analysis_tables.coefficients(result.coefficients, scores, 300),
         ],
-        "More rows": [*charts("learning_curve"), *analysis_tables.learning_curve(result, scores)],
-        "Chance": [*charts("chance"), *analysis_tables.chance(result)],
+        "More rows": [
+            *charts("learning_curve"),
+            *analysis_tables.learning_curve(result.learning_curve, scores),
+        ],
+        "Chance": [*charts("chance"), *analysis_tables.chance(result.chance, scores)],
         "Spread over splits": explained(
             Paragraph(_SPREAD), *charts("spread"), *tables.spread(scores, result.spread)
         ),

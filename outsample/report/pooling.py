@@ -28,7 +28,7 @@ def pooling_notes(scores: Scores) -> Iterator[str]:
 def _why(metric: Metric) -> str:
     if metric.name == "r2":
         return "a single split is judged against its own mean, a harder rival than the overall one"
-    if metric.name == "rmse":
+    if metric.name in ("rmse", "rmsle"):
         return "pooling squares the errors across splits, so the worst splits count for more"
     if metric.needs == "ranking":
         return "pooling ranks the predictions of different fits against each other"

@@ -141,7 +141,6 @@ def interval_text(low: Any, high: Any, show: Callable[[float], str]) -> tuple[st
 
 def metric_format(name: str, values: list[float]) -> Callable[[float], str]:
     metric = metric_named(name)
-    has_unit = metric.needs == "estimator" or (
-        metric.scale in ("error", "mean") and metric.higher is False
-    )
-    return number_format(values, has_unit)
+    if metric.higher is None:  # 1 is no ceiling here, so a value near it needs no more digits
+        return lambda value: number_format(values, has_unit=False)(round(value, 3))
+    return number_format(values, metric.has_unit)

@@ -9,6 +9,8 @@ import pandas as pd
 
 from outsample.core.text import count, listed, p_value
 from outsample.estimates.measurements import own_rows
+from outsample.fitting.metric_choice import threshold_metric
+from outsample.metrics.catalog import metric_named
 from outsample.report import words
 from outsample.report.blocks import Block, Cell, Heading, Number, Remark, Table, Terms
 from outsample.report.meanings import meaning
@@ -158,7 +160,10 @@ def tuning(scores: Scores, splits: pd.DataFrame) -> Iterator[Block]:
             if params
         ]
         if cuts := [each["threshold"] for each in chosen if tunes_threshold]:
-            texts.append(f"threshold {np.median(cuts):.2f} ({min(cuts):.2f} to {max(cuts):.2f})")
+            metric = threshold_metric([metric_named(name) for name in scores.about.metrics])
+            assert metric
+            ends = f"{min(cuts):#.2g} to {max(cuts):#.2g}"
+            texts.append(f"threshold {np.median(cuts):#.2g} ({ends}), for {metric.name}")
         if texts:
             items.append((model, "; ".join(texts)))
     if items:

@@ -75,14 +75,15 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def _table(table: Table, width: int) -> Iterator[Text]:
-    """Remarks go beside their numbers if the table then fits, and below them otherwise.
+    """To make it fit, long names are cut first, and then remarks go below their numbers.
 
     A table that is still too wide is cut into several, each of which repeats the key columns.
     """
     cells = list(zip(table.header, *table.rows, strict=True))
-    columns = [_column(each, width // 3, stacked=False) for each in cells]
-    if _width(columns) > width:
-        columns = [_column(each, width // 3, stacked=True) for each in cells]
+    for longest, stacked in [(width, False), (width // 3, False), (width // 3, True)]:
+        columns = [_column(each, longest, stacked) for each in cells]
+        if _width(columns) <= width:
+            break
     keys, part = columns[: table.keys], columns[: table.keys]
     for column in columns[table.keys :]:
         if len(part) > len(keys) and _width([*part, column]) > width:

@@ -109,6 +109,9 @@ def key(scores: Scores) -> list[str]:
         parts.append("Ranges are 95% confidence intervals.")
     if losses := [name for name, higher in scores.about.metrics.items() if higher is False]:
         parts.append(f"Lower is better for {listed(losses)}.")
+    seasonal = [name for name, model in scores.about.models.items() if model.period]
+    if seasonal and "skill" in scores.about.metrics:
+        parts.append(f"skill is measured against {seasonal[0]}.")
     return [" ".join(parts)] if parts else []
 
 

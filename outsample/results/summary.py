@@ -12,7 +12,7 @@ from outsample.estimates.findings import fitted_findings
 from outsample.estimates.measurements import Measurements
 from outsample.estimates.ranking import ranked_models
 from outsample.estimates.selection import with_selected
-from outsample.estimates.subgroups import subgroup_findings, subgroups
+from outsample.estimates.subgroups import subgroups
 from outsample.estimates.tables import (
     estimate_rows,
     predictions_table,
@@ -20,6 +20,7 @@ from outsample.estimates.tables import (
     splits_table,
     tested_by,
 )
+from outsample.estimates.weak_subgroups import subgroup_findings
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.driver import FitCounts
 from outsample.fitting.findings import planned_findings

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+import outsample
 from outsample.cli.main import main
+from tests.projects import table
 from tests.sample_results import FOLDS, evaluate
 
 
@@ -26,6 +28,18 @@ def test_two_runs_compare_as_their_models_do_in_one_run(compare, method):
     assert found["comparisons"] == expected
     assert all(pair["p_value"] > 0 for pair in expected)
     assert found["unpaired"] == []
+
+
+def test_runs_on_other_columns_are_paired_as_their_models_are_in_one_run(compare):
+    frame, options = table(1.5, 150), {"method": FOLDS, "metrics": "accuracy", "n_jobs": 1}
+    full = outsample.evaluate({"full": "lda"}, frame[["a", "b"]], frame["y"], **options)
+    lean = outsample.evaluate({"lean": "lda"}, frame[["b"]], frame["y"], **options)
+    both = evaluate({"full": "lda", "lean": {"kind": "lda", "drop": "a"}}, **options)
+    found = compare(full, lean)
+    (pair,), (expected,) = found["comparisons"], both.to_dict()["comparisons"]
+    assert full.digest != lean.digest and found["unpaired"] == []
+    for key in ("difference", "low", "high", "p_value"):
+        assert pair[key] == pytest.approx(expected[key])
 
 
 @pytest.mark.parametrize(

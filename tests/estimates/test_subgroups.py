@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mean_absolute_error, recall_score, roc_auc_score
 
 from outsample import InputError, evaluate
@@ -77,6 +78,68 @@ def test_on_noise_hardly_any_subgroup_is_named(signal):
         result = evaluate("logistic", X, y, method=ONCE, metrics=["auc", "recall"], by="site")
         named += bool(messages(result, "weak_subgroup"))
     assert named <= 2
+
+
+def churn(rows=3000):
+    """Few leave on a yearly contract, and a calibrated model calls none of them."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=rows), "contract": rng.choice(["month", "year"], rows)})
+    return X, 0.7 * X["x"] - 3 * (X["contract"] == "year") + rng.logistic(size=rows) > 0
+
+
+def test_by_default_a_subgroup_whose_events_are_all_missed_is_named_for_its_recall():
+    (message,) = messages(
+        evaluate("logistic", *churn(), method=ONCE, by="contract"), "weak_subgroup"
+    )
+    assert '"contract" is year' in message and "recall 0.000" in message
+
+
+def test_a_share_of_events_that_the_model_foresees_is_no_weakness():
+    metrics = ["log_loss", "accuracy", "auc", {"net_benefit": 0.2}, {"lift_at": 0.1}]
+    result = evaluate("logistic", *churn(), method=ONCE, metrics=metrics, by="contract")
+    assert not messages(result, "weak_subgroup")
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "observed_over_expected"])
+def test_a_share_of_events_that_the_model_does_not_foresee_is_one(metric):
+    X, y = churn()
+    result = evaluate("logistic", X[["x"]], y, method=ONCE, metrics=metric, by=X["contract"])
+    assert any('"contract" is month' in each for each in messages(result, "weak_subgroup"))
+
+
+def test_horizons_of_one_row_a_period_have_intervals_that_cover_and_are_of_use():
+    y = np.random.default_rng(0).normal(size=2400)
+    method = {"kind": "rolling", "folds": 20, "test_size": 20}
+    table = evaluate(
+        "ridge", np.zeros((2400, 1)), y, time=np.arange(2400), method=method, by="horizon"
+    ).subgroups.query("metric == 'mae'")
+    expected = np.sqrt(2 / np.pi)  # of a half-normal distribution
+    assert ((table["low"] < expected) & (expected < table["high"])).mean() >= 0.85
+    assert table["high"].max() < 2
+
+
+def test_levels_that_are_written_alike_are_told_apart_or_joined():
+    by = {"close": 1e6 + np.arange(600) / 600, "mixed": pd.Series([1, "1", "b"] * 200)}
+    result = evaluate("logistic", X, Y, method=ONCE, metrics="accuracy", by=by)
+    assert list(result.subgroups["rows"]) == [120] * 5 + [400, 200]
+    assert "1000000.2 to 1000000.398" in str(result)
+
+
+def test_a_failed_split_is_left_out_of_every_subgroup():
+    class NeedsTheFirstRow(LogisticRegression):
+        def fit(self, X, y):
+            if X.max() < 10:
+                raise ValueError("no outlier")
+            return super().fit(X, y)
+
+    x = np.r_[100, np.random.default_rng(0).normal(size=599)][:, None]
+    result = evaluate(NeedsTheFirstRow(), x, Y, method=ONCE, by=X["size"], n_jobs=1)
+    assert result.subgroups.query("metric == 'accuracy'")["rows"].sum() == 540
+
+
+def test_scorers_alone_are_refused():
+    with pytest.raises(InputError, match="by needs a metric that is no scorer"):
+        evaluate("logistic", X, Y, metrics="f1_macro", by="size")
 
 
 def test_an_unknown_column_is_named_before_any_fit():

@@ -11,7 +11,7 @@ from outsample.metrics.catalog import metric_named
 from outsample.metrics.segments import Predictions, Truth
 from outsample.splits.derived import inner_folds
 from outsample.splits.layout import Layout
-from tests.evaluations import estimate, fit_all, mixed_table, pairs_of, per_split, plan_of
+from tests.evaluations import estimate, fit_all, messages, mixed_table, pairs_of, per_split, plan_of
 from tests.peers import behind_preprocessing
 
 FIVE = {"kind": "kfold", "folds": 5, "repeats": 1}
@@ -148,6 +148,11 @@ def test_a_tuned_threshold_flatters_nothing_on_noise():
         result = evaluate(TUNED, X, y, method=FIVE, metrics="balanced_accuracy", n_jobs=1)
         found.append(estimate(result, "balanced_accuracy")["value"])
     assert np.mean(found) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_threshold_that_is_tuned_for_one_kind_of_mistake_is_named():
+    result = evaluate(TUNED, X, Y, method=FIVE, metrics=["roc_auc", "recall", "f1"], n_jobs=1)
+    assert "tuned for recall" in messages(result, "one_sided_threshold")[0]
 
 
 def test_a_tuned_threshold_needs_a_metric_of_labels():

@@ -82,6 +82,16 @@ def test_a_column_that_is_constant_within_groups_has_its_importance_under_loo():
     assert table["feature"][0] == "of_group" and table["low"][0] > 0
 
 
+def test_in_time_a_column_has_its_importance_even_if_a_period_is_one_row():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    method = {"kind": "rolling", "folds": 30, "test_size": 1}
+    result = evaluate(
+        "linear", X, X[:, 0], time=np.arange(100), method=method, inspect="importance"
+    )
+    # The mean distance between two standard normal values.
+    assert list(result.importance["value"]) == pytest.approx([2 / np.sqrt(np.pi), 0], abs=0.2)
+
+
 def test_coefficients_are_those_of_r():
     """From R 4.2: glm(am ~ wt + factor(vs), binomial) with confint.default; lm with confint."""
     X = CARS[["wt"]].assign(vs=CARS["vs"].astype(str))
@@ -93,6 +103,8 @@ def test_coefficients_are_those_of_r():
     table = evaluate("linear", X, CARS["mpg"], method=FOUR, inspect="coefficients").coefficients
     assert table[["value", "low", "high"]].to_numpy() == pytest.approx(np.array(LM), rel=1e-6)
     assert list(table["reference"].fillna("")) == ["", "", "4", "4"]
+    design = pd.get_dummies(X, drop_first=True).astype(float)
+    assert list(table["sd"][1:]) == pytest.approx(list(design.std(ddof=0)))
 
 
 def test_coefficients_are_for_the_positive_class():
@@ -109,7 +121,7 @@ def test_coefficients_are_for_the_positive_class():
         ("ridge", {}, "a penalty"),
         ("lasso", {}, "a penalty"),
         ({"kind": Lasso(0.01)}, {}, "a penalty"),
-        ("linear", {"groups": np.arange(200) // 2}, "not independent"),
+        ("ridge", {"groups": np.arange(200) // 2}, "not independent"),
         ("linear", {"weights": 1 + np.arange(200) % 2}, "no weights"),
     ],
 )
@@ -182,6 +194,14 @@ def test_chance_is_scikit_learns_permutation_test():
     assert strong["p_value"][0] == 0.01 and strong["chance"][0] == pytest.approx(0.5, abs=0.03)
 
 
+def test_weights_that_follow_the_class_are_no_skill():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 2)), rng.random(100) < 0.5
+    options = {"method": FOUR, "metrics": "accuracy", "inspect": "chance", "n_jobs": 1}
+    (row,) = evaluate("logistic", X, y, weights=np.where(y, 1, 9), **options).chance.itertuples()
+    assert row.p_value > 0.05 and row.chance == pytest.approx(0.9, abs=0.03)
+
+
 def test_permutations_keep_what_a_group_has_in_common():
     rng, group = np.random.default_rng(0), np.arange(12).repeat([2, 3, 3, 5] * 3)
     for y in (group % 2, group + rng.random(len(group))):
@@ -194,6 +214,7 @@ def test_a_run_that_asks_for_none_has_none():
     result = evaluate("ridge", CARS[["wt"]], CARS["mpg"])
     names = ("subgroups", "importance", "coefficients", "learning_curve", "chance")
     assert all(getattr(result, name).empty for name in names) and result.model is None
+    assert not set(names) & set(result.to_dict())
 
 
 @pytest.mark.parametrize(

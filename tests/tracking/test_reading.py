@@ -10,12 +10,13 @@ from outsample.tracking.reading import read_report, read_result
 from tests import sample_results as results
 
 
-@pytest.mark.parametrize("name", ["two_classes", "regression", "hostile"])
+@pytest.mark.parametrize("name", ["two_classes", "regression", "hostile", "analysed"])
 def test_a_logged_result_comes_back_whole(name, store):
     logged = getattr(results, name)().log("trial", store.location.file)
     read = read_result(store, logged.run_id)
     assert (read.about, read.digest, read.run_id) == (logged.about, logged.digest, logged.run_id)
-    for table in ("estimates", "splits", "predictions", "rows", "comparisons", "findings"):
+    tables = "estimates", "splits", "predictions", "rows", "comparisons", "findings"
+    for table in (*tables, *logged.analyses):
         ours, stored = (getattr(each, table).astype(object) for each in (logged, read))
         pd.testing.assert_frame_equal(stored.fillna(float("nan")), ours.fillna(float("nan")))
     assert read_report(store, logged.run_id).decode() == logged.to_html() == read.to_html()
