@@ -39,6 +39,7 @@ Code = Literal[
     "inner_splitting",
     "worker_failed",
     "failed_splits",
+    "inspect_failed",
     "fit_warning",
     "constant_predictions",
     "memorises",

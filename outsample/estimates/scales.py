@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaincinv, stdtrit
+from scipy.special import gammaincinv, ndtri, stdtrit
 
 from outsample.core.arrays import Floats
 from outsample.estimates.tested import Tested
@@ -16,6 +16,7 @@ from outsample.metrics.segments import ratio
 
 Bounds = tuple[float, float]
 
+NORMAL_QUANTILE = float(ndtri(0.975))
 FEWEST_MINORITY_ROWS = 5
 # From this many rows of each class, one split's figures are close enough to normal.
 MANY_MINORITY_ROWS = 20
@@ -90,11 +91,18 @@ def _logarithmic(value: float, half_width: float) -> Bounds:
 
 def _proportion(metric: Metric, value: float, error: StandardError, tested: Tested) -> Bounds:
     """The rows are those in the denominator; of several denominators, their harmonic mean."""
-    rows = tested.effective_rows * metric.share_of_rows
+    rows, below, above = tested.effective_rows * metric.share_of_rows, 0.0, 0.0
     if metric.fractions:
-        counts = metric.fractions(tested.pooled.confusion)[1][0] / tested.pooled.size[0]
-        rows *= len(counts) ** 2 / np.sum(1 / np.maximum(counts, 0.5 / len(tested.predictions)))
+        hits, counts = (
+            each[0] / tested.pooled.size[0] for each in metric.fractions(tested.pooled.confusion)
+        )
+        sizes = rows * np.maximum(counts, 0.5 / len(tested.predictions))
+        rows = len(sizes) ** 2 / np.sum(1 / sizes)
+        # A share of 0 or 1 adds nothing to the standard error, yet has Wilson's bound on its own.
+        reach = NORMAL_QUANTILE**2 / (sizes + NORMAL_QUANTILE**2) / len(sizes) * (counts > 0)
+        below, above = (reach[hits == edge].max(initial=0) for edge in (counts, 0))
     low, high = wilson(value, error, rows)
+    low, high = min(low, value - below), max(high, value + above)
     if not tested.traits.with_replacement:
         return low, high
     # Fits on resamples call a rare class now and then, where the final fit may never call it.

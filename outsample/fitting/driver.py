@@ -55,6 +55,7 @@ class Driver:
         self.plan, self.counts, self._done = plan, FitCounts(), 0
         self._most = plan.fits if on_batch else 0  # the final fits are not counted
         self._store, self._on_batch = store, on_batch
+        self.noted: list[Finding] = []  # about fits that reach no estimate
         self._fitter = Fitter(plan, keeps_fits=store is not None)
         save = store.save if store else lambda record: None
         self._executor: Executor
@@ -73,7 +74,7 @@ class Driver:
 
     @property
     def findings(self) -> list[Finding]:
-        return sorted(self._executor.findings, key=lambda finding: finding.message)
+        return sorted(self._executor.findings, key=lambda finding: finding.message) + self.noted
 
     def fit(
         self, method: MethodPlan, models: Iterable[str], policy: Policy = every_repeat

@@ -83,7 +83,7 @@ def _search(plan: Plan, model: Model) -> str:
 
 
 def _search_fits(plan: Plan, model: Model) -> int:
-    return sum(method.fits(model) for method in plan.methods.values())
+    return sum(method.fits(model) for method in plan.with_test.values())
 
 
 def _columns(columns: Sequence[ColumnUse]) -> Iterator[Block]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from outsample.core.errors import RunError
+from outsample.core.finding import Finding
 from outsample.estimates.chance import chance_table
 from outsample.estimates.coefficients import Coefficient, coefficients
 from outsample.estimates.importance import importance_table
@@ -38,10 +39,16 @@ def inspect_models(driver: Driver) -> dict[str, pd.DataFrame]:
 
 def _passes(driver: Driver, purpose: Purpose) -> Iterator[Accumulator]:
     plan, count = driver.plan, PASSES[purpose]
-    step = max(1, ROWS_AT_ONCE // len(plan.dataset))
+    step, errors = max(1, ROWS_AT_ONCE // len(plan.dataset)), dict[str, str]()
     for first in range(0, count, step):
         names = [derived_name(purpose, number) for number in range(first, min(first + step, count))]
-        yield from driver.fit_together(list(map(plan.method, names)), plan.inspected_models)
+        for each in driver.fit_together(list(map(plan.method, names)), plan.inspected_models):
+            if each.errors:
+                errors.setdefault(each.model.name, next(iter(each.errors.values())))
+            yield each
+    for model, error in errors.items():
+        message = f"Fits of {model} for {purpose} failed, and are left out of that table: {error}"
+        driver.noted.append(Finding("inspect_failed", message))
 
 
 def _coefficients(driver: Driver) -> Iterator[Coefficient]:

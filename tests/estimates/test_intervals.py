@@ -192,3 +192,15 @@ def test_a_bootstraps_share_reaches_the_end_that_is_within_half_a_row():
     found = estimate(result, "specificity")
     assert found.value < found.high == 1
     assert estimate(result, "accuracy").high < 1
+
+
+def test_balanced_accuracy_leaves_room_for_a_recall_that_the_sample_shows_as_0():
+    y = np.arange(1700) < 48
+    model = {"kind": "logistic", "threshold": 0.9}
+    X = np.random.default_rng(0).normal(size=(len(y), 1))
+    found = evaluate(model, X, y, metrics=["recall", "balanced_accuracy"]).estimates
+    recall, balanced = found.query("headline").itertuples()
+    assert (recall.value, balanced.value) == (0, 0.5)
+    assert balanced.high == pytest.approx(
+        0.5 + stats.binomtest(0, 48).proportion_ci(method="wilson").high / 2
+    )

@@ -68,8 +68,8 @@ def test_a_seasonal_baseline_is_each_groups_latest_value_whole_periods_back():
     roles = {"time": table["day"], "groups": table["shop"], "method": method}
     result = evaluate(models, table[["shop"]], table["y"], **roles)
     past, test = table[table["day"] < "2024-02-26"], table[table["day"] >= "2024-02-26"]
-    latest = past.groupby(["shop", past["day"].dt.weekday])["y"].last()
-    expected = latest[list(zip(test["shop"], test["day"].dt.weekday, strict=True))].to_numpy()
+    latest = past.groupby(["shop", past["day"].dt.day_of_week])["y"].last()
+    expected = latest[list(zip(test["shop"], test["day"].dt.day_of_week, strict=True))].to_numpy()
     own = result.predictions.query("model == 'weekly'")
     assert own["predicted"].to_numpy() == pytest.approx(expected)
     errors = {name: estimate(result, "mae", model=name)["value"] for name in models}

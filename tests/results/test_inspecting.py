@@ -230,3 +230,12 @@ def test_a_run_that_asks_for_none_has_none():
 def test_what_cannot_be_inspected_is_refused(model, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(model, CARS[["wt"]], CARS["mpg"], **options)
+
+
+def test_a_fit_that_fails_only_on_a_curves_smallest_sets_is_named():
+    model = {"kind": "knn", "params": {"n_neighbors": 15}}
+    result = evaluate(model, *mixed_table(0, 100), inspect="learning_curve")
+    (message,) = result.findings.query("code == 'inspect_failed'")["message"]
+    assert "knn for learning_curve" in message
+    assert "n_neighbors" in message
+    assert len(result.learning_curve) == 4
