@@ -16,7 +16,7 @@ from outsample.config.schema import Config
 from outsample.data.loading import load
 from outsample.data.seen_rows import SeenRows
 from outsample.fitting.plan import make_plan
-from outsample.models.frozen import Loaded
+from outsample.models.loaded import Loaded
 from outsample.results.contest import contest
 from outsample.system.compute import Compute
 from tests.evaluations import fit_all

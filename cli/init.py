@@ -13,11 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     config = config_from(args)
 
+    from outsample.api import model_loader
     from outsample.data.loading import load
     from outsample.fitting.plan import make_plan
     from outsample.report.template import config_template
 
     with diverted():
-        plan = make_plan(load(config), config)
+        plan = make_plan(load(config), config, model_loader(args.store, config.tracking.uri))
     print(config_template(config, plan), end="")
     return 0

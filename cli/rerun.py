@@ -3,7 +3,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from outsample.cli.run import add_running_arguments, run_config
+from outsample.cli.arguments import add_running_arguments
+from outsample.cli.run import run_config
 from outsample.core.text import printable
 
 
@@ -20,4 +21,4 @@ def run(args: Namespace) -> int:
     stored, config = stored_config(open_store(locate(args.store)), args.run_id)
     lines = map(printable, what_differs(stored, config))
     print(*lines, "", sep="\n", file=sys.stderr if args.json else sys.stdout, flush=True)
-    return run_config(config, args)
+    return run_config(config, args, registers=False)

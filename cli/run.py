@@ -1,16 +1,14 @@
 """Evaluate models on a table, and keep the results in MLflow."""
 
 import json
-import shlex
-import subprocess
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from outsample.cli.advice import reworded
-from outsample.cli.output_file import output_file
+from outsample.cli.arguments import add_running_arguments, store_option
 from outsample.cli.progress import progress_bar
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
@@ -18,7 +16,7 @@ from outsample.core.errors import RunError
 from outsample.core.text import count, printable, short_id
 from outsample.flows.options import Options
 from outsample.flows.tracked import run_tracked
-from outsample.tracking.location import Location, is_default
+from outsample.tracking.location import Location
 
 if TYPE_CHECKING:
     from outsample.config.schema import Config
@@ -30,43 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_running_arguments(parser)
 
 
-def add_running_arguments(parser: ArgumentParser) -> None:
-    """Those that `rerun` takes too."""
-    add_common_arguments(parser)
-    parser.add_argument("--refit", action="store_true", help="reuse no fit of an earlier run")
-    parser.add_argument(
-        "--markdown",
-        metavar="FILE",
-        type=output_file(".md", ".markdown"),
-        help="also write the leaderboard to this file, as for a pull request",
-    )
-
-
-def add_common_arguments(parser: ArgumentParser) -> None:
-    """Those that `study` takes too."""
-    parser.add_argument("--json", action="store_true", help="print the results as one JSON object")
-    parser.add_argument(
-        "--no-track", action="store_true", help="skip Prefect and MLflow, and store nothing"
-    )
-    add_worker_arguments(parser)
-
-
-def add_worker_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--jobs",
-        metavar="N",
-        type=_jobs,
-        default=-1,
-        help="processes to fit in (default: all cores)",
-    )
-    parser.add_argument("--dask", metavar="ADDRESS", help="fit on this Dask scheduler's workers")
-
-
 def run(args: Namespace) -> int:
     return run_config(config_from(args), args)
 
 
-def run_config(config: "Config", args: Namespace) -> int:
+def run_config(config: "Config", args: Namespace, registers: bool = True) -> int:
     shown = False
 
     def show_early(result: "Result") -> None:
@@ -94,7 +60,13 @@ def run_config(config: "Config", args: Namespace) -> int:
             screen.enter_context(diverted())
             on_progress = screen.enter_context(progress_bar())
             options = Options(
-                args.store, args.jobs, args.dask, not args.refit, on_progress, show_early
+                args.store,
+                args.jobs,
+                args.dask,
+                not args.refit,
+                on_progress,
+                show_early,
+                registers=registers,
             )
             if args.no_track:
                 from outsample.flows.untracked import run_untracked
@@ -150,18 +122,3 @@ def _how_to_open(result: "Result") -> list[str]:
         f"  {result.link}",
         f"Or write its report: outsample report {short_id(result.run_id)}{option}",
     ]
-
-
-def store_option(location: Location) -> str:
-    """What a further command needs to find this store."""
-    if is_default(location):
-        return ""
-    # cmd.exe takes single quotes for part of the word.
-    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return f" --store {quoted([str(location)])}"
-
-
-def _jobs(text: str) -> int:
-    if not (text.removeprefix("-").isdecimal() and int(text)):
-        raise ArgumentTypeError("give a number of processes, such as 2, or -1 for all cores")
-    return int(text)

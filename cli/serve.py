@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from outsample.cli.run import add_worker_arguments
+from outsample.cli.arguments import add_worker_arguments
 
 
 def add_arguments(parser: ArgumentParser) -> None:

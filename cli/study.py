@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+from outsample.cli.arguments import add_common_arguments, store_option
 from outsample.cli.progress import progress_bar
-from outsample.cli.run import add_common_arguments, store_option
 from outsample.cli.source import add_source_arguments, config_from
 from outsample.cli.stdout import diverted
 from outsample.core.errors import RunError

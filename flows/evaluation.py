@@ -41,7 +41,7 @@ def steps(config: Config, frame: pd.DataFrame | None, options: Options, keep: Ke
     gate = lineup.gate(about)
     store = open_store(locate(options.store, config.tracking.uri), create=True)
     reference = find_reference(store, config.name, gate) if gate else None
-    name, alias = config.tracking.register_as, config.tracking.promote
+    name = config.tracking.register_as if options.registers else None
 
     with open_run(
         plan, about, config, store, options.compute, options.reuse, options.on_progress
@@ -59,7 +59,7 @@ def steps(config: Config, frame: pd.DataFrame | None, options: Options, keep: Ke
             keep(result := track(record, plan, result))
             if name and not why_not_registered(result):
                 keep(result := _registered(driver, record, plan, result, name))
-            if alias:
+            if name and config.tracking.promote:
                 keep(result := promote(record, result, gate, lineup.rival, lineup.version))
             record.finish(result)
 

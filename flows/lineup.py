@@ -6,6 +6,7 @@ from pathlib import Path
 from outsample.api import model_loader
 from outsample.config.model import ModelConfig
 from outsample.config.schema import Config
+from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
 from outsample.data.digest import digest
 from outsample.fitting.plan import Plan, default_models, make_plan
@@ -24,9 +25,17 @@ class Lineup:
     pinned: dict[str, str] = field(default_factory=dict)
 
     def plan(self, dataset: Dataset) -> Plan:
-        return make_plan(
-            dataset, self.config, model_loader(self.store, self.config.tracking.uri, self.pinned)
-        )
+        tracking = self.config.tracking
+        load = model_loader(self.store, tracking.uri, self.pinned)
+        try:
+            return make_plan(dataset, self.config, load)
+        except InputError as error:
+            if not (self.rival and str(error).startswith(f"models.{self.rival}: ")):
+                raise
+            raise InputError(
+                f"{str(error).rstrip('.')}. To replace that version without a comparison, remove "
+                f"the alias {tracking.promote} from {tracking.register_as} in MLflow."
+            ) from None
 
     def gate(self, about: RunMetadata) -> Gate | None:
         return gate_of(self.config, about, self.absent)

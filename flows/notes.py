@@ -28,9 +28,8 @@ _DAYS_KEPT = 30
 
 @dataclass(frozen=True)
 class Ending:
-    state: Literal[
-        "COMPLETED", "FAILED", "CRASHED", "CANCELLED", "SCHEDULED"
-    ]  # the last: once more
+    # SCHEDULED has the run made again.
+    state: Literal["COMPLETED", "FAILED", "CRASHED", "CANCELLED", "SCHEDULED"]
     message: str | None = None
 
 

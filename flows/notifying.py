@@ -26,7 +26,7 @@ def message_for(name: str, result: "Result | None", cause: str | None) -> Messag
     if cause:
         return Message("failure", f"{name}: the run failed", _body(result, cause))
     if result and result.promoted:
-        return Message("success", f"{name}: a model was promoted", _body(result, result.promotion))
+        return Message("success", f"{name}: a model was promoted", _body(result, None))
     return None
 
 
@@ -35,6 +35,8 @@ def _body(result: "Result | None", cause: str | None) -> str:
     if result:
         from outsample.report.answer import short_answer
 
+        if result.promoted:  # also if another model, or the store, failed the run
+            lines.append(printable(str(result.promotion)))
         lines += [short_answer(result), *link_lines(result)]
     return "\n".join(lines)
 

@@ -21,6 +21,7 @@ class Options:
     # Gets the result before it is stored, since a tracking server may stall for minutes.
     on_scored: Callable[["Result"], object] = lambda result: None
     refit: bool = False  # whether the result is to hold a fitted model
+    registers: bool = True  # whether `tracking.register` is carried out
 
     @property
     def compute(self) -> Compute:

@@ -16,8 +16,9 @@ from outsample.data.from_arrays import dataset_from_arrays, subgroup_columns, wi
 from outsample.estimates.repeats import fit_methods
 from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan, make_plan
-from outsample.models.frozen import Loaded, Loader
+from outsample.models.frozen import Loader
 from outsample.models.kinds import KINDS
+from outsample.models.loaded import Loaded
 from outsample.results.inspecting import inspect_models, with_model
 from outsample.results.result import Result
 from outsample.results.summary import summarise

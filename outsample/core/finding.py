@@ -47,6 +47,7 @@ Code = Literal[
     "poor_probabilities",
     "refitted",
     "few_new_rows",
+    "unrecognised_rows",
     "weights_ignored",
     "weak_subgroup",
 ]

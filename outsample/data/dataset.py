@@ -17,6 +17,7 @@ from outsample.splits.source import Source
 
 if TYPE_CHECKING:
     from outsample.data.cleaning import Cleaning
+    from outsample.data.written import Written
 
 Task = Literal["classification", "regression"]
 ColumnKind = Literal["number", "category", "date", "text", "empty"]
@@ -67,6 +68,7 @@ class Dataset:
     findings: tuple[Finding, ...] = ()
     # From raw rows to the columns of `X`; None where `X` was given as it is.
     cleaning: "Cleaning | None" = None
+    written: "Written | None" = None  # the table before cleaning, if a frozen model may read it
     origin: Origin | None = None  # if `X` was given as a polars or Arrow frame
 
     def __len__(self) -> int:

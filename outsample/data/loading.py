@@ -27,6 +27,7 @@ from outsample.data.sources import read_file, read_table, source_name
 from outsample.data.table import RawTable, with_test_rows
 from outsample.data.target import encode_target
 from outsample.data.weights import checked_weights
+from outsample.data.written import Written
 
 
 def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
@@ -44,7 +45,8 @@ def load(config: Config, frame: pd.DataFrame | None = None) -> Dataset:
                 {*roles.special, *roles.candidates},
             )
     with errors_about(source):
-        dataset = replace(_dataset(table, roles, config), source=source)
+        written = Written(table) if _has_frozen_model(config) else None
+        dataset = replace(_dataset(table, roles, config), source=source, written=written)
     del table
     pa.default_memory_pool().release_unused()
     return dataset
@@ -121,7 +123,7 @@ def _others(
 ) -> pd.DataFrame:
     """A frozen model may read any column, and a registered one knows rows by time and group."""
     names, wanted = Names(columns), {*roles.predictions}
-    if config.tracking.promote or any(each.frozen is not None for each in config.models.values()):
+    if _has_frozen_model(config):
         wanted |= {*columns}
     if config.tracking.register_as:
         wanted |= set(filter(None, (roles.time, roles.group)))
@@ -136,6 +138,11 @@ def _others(
         pd.RangeIndex(len(columns[roles.target].codes)),
         copy=False,
     )
+
+
+def _has_frozen_model(config: Config) -> bool:
+    named = any(each.frozen is not None for each in config.models.values())
+    return named or bool(config.tracking.promote)
 
 
 def _outcome(column: Column) -> pd.Series:

@@ -52,6 +52,14 @@ class SeenRows:
             new &= ~np.isin(dataset.groups, dataset.groups[~new])
         return np.asarray(new)
 
+    def unrecognised(self, dataset: Dataset) -> int:
+        """How many of the training rows are not found, if they may be there with changed values.
+
+        That is so if the table is long enough to hold them all, and yet most are missing.
+        """
+        missing = int(self.counts[~np.isin(self.inputs, _hashes(dataset, self.columns)[0])].sum())
+        return missing if self.counts.sum() <= min(len(dataset), 2 * missing) else 0
+
     def save(self, file: Path) -> None:
         np.savez_compressed(file, **vars(self))
 

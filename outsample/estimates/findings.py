@@ -52,6 +52,13 @@ def fitted_findings(
 
 def _new_rows(model: Model, results: Sequence[Accumulator]) -> Iterator[Finding]:
     """A frozen model that few of the tested rows are left for."""
+    if model.given and (lost := model.given.unrecognised):
+        yield Finding(
+            "unrecognised_rows",
+            f"{lost:,} of the rows that {model.name} was trained on are not found in this table. "
+            "If they are there with changed values, they count as new, and its figures are too "
+            "good.",
+        )
     if model.given is None or model.given.scored.all():
         return
     for held_out in results:

@@ -24,6 +24,7 @@ class Given:
     scored: Bools  # false for a row that it was trained on, or has no prediction for
     remembers: bool = False  # whether it is known which rows it was trained on
     has_labels: bool = True  # a score on a scale of its own only ranks
+    unrecognised: int = 0  # its training rows that may be in the table with changed values
 
     def positions(self, dataset: Dataset) -> Ints:
         """Where a part of the table lies in these arrays."""

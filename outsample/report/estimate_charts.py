@@ -142,7 +142,7 @@ def rules(result: Result, scores: Scores) -> Iterator[Chart]:
     for (method, metric), rows in bootstraps.groupby(["method", "metric"], sort=False):
         table = rows.pivot(index="rule", columns="model", values="value").loc[rows["rule"].unique()]
         if table.count().max() > 1:
-            legend = {m: scores.colours[m] for m in scores.contenders}
+            legend = {m: scores.colours[m] for m in scores.contenders if m in table}
             offsets = dodged(len(legend), 0.5)
             y = np.arange(len(table))
             x = number_axis(words.direction(metric), table[list(legend)])

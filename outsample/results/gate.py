@@ -9,9 +9,9 @@ from outsample.core.errors import InputError, suggest
 from outsample.core.text import count
 from outsample.estimates.selection import SELECTED
 from outsample.metrics.catalog import ALIASES, family_of, metric_named
-from outsample.results.contest import contest
+from outsample.results.contest import contest, rows_scored, too_few_rows
 from outsample.results.metadata import RunMetadata
-from outsample.results.result import Result
+from outsample.results.result import Result, chosen_model
 from outsample.results.verdict import Outcome, Verdict
 from outsample.splits.summary import ranking_method
 
@@ -49,6 +49,10 @@ class Gate:
     def _check(
         self, result: Result, model: str | None, reference: Reference | None
     ) -> tuple[Outcome, str]:
+        # With no model ranked, the cause is sought in the first that could have been judged.
+        meant = model or chosen_model(result.about, list(result.about.models))
+        if meant and (few := too_few_rows(result, meant, rows_scored(result, meant, self.method))):
+            return "failed", f"whether {meant} passes is undecided: {few}."
         if model is None:
             return "failed", f"no model has an estimate of {self.metric}."
         row = result.measurements.headlines.get((model, self.method, self.metric))

@@ -48,18 +48,26 @@ class StoreError(RunError):
 
 
 @contextmanager
-def store_errors(location: Location) -> Iterator[None]:
-    """Turn whatever MLflow or a driver raises into one line that names the store."""
+def our_call() -> Iterator[None]:
+    """In the block, MLflow has our defaults and prints nothing."""
     token = _in_our_call.set(True)
     try:
         yield
+    finally:
+        _in_our_call.reset(token)
+
+
+@contextmanager
+def store_errors(location: Location) -> Iterator[None]:
+    """Turn whatever MLflow or a driver raises into one line that names the store."""
+    try:
+        with our_call():
+            yield
     except (InputError, RunError):
         raise
     except Exception as error:
         cause = " ".join(location.scrub(str(_root(error))).split())[:300] or "it does not answer."
         raise StoreError(f"cannot use the MLflow store {location}: {cause}") from None
-    finally:
-        _in_our_call.reset(token)
 
 
 class PatientClient:

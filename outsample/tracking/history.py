@@ -15,8 +15,7 @@ def read_history(store: Store, experiment: str) -> list[PastRun]:
     """Oldest first."""
     experiment_id, role = store.experiment_id(experiment), f"tags.`{layout.ROLE_TAG}`"
     # Parents are read first, so that every finished one has all its children when those are read.
-    finished = f"{role} = '{layout.EVALUATION}' and attributes.status = 'FINISHED'"
-    parents = list(store.search(experiment_id, finished))
+    parents = list(store.search(experiment_id, layout.finished(layout.EVALUATION)))
     if not parents:
         raise InputError(
             f'the experiment "{experiment}" has no finished run of `outsample run`. Studies and '

@@ -61,5 +61,10 @@ def key(name: str) -> str:
     return name if plain == name else f"{plain}_{sha256(name.encode()).hexdigest()[:6]}"
 
 
+def finished(role: str) -> str:
+    """The search for the finished runs of a role."""
+    return f"tags.`{ROLE_TAG}` = '{role}' and attributes.status = 'FINISHED'"
+
+
 def series_key(metric: str) -> str:
     return f"split/{key(metric)}"

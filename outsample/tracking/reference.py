@@ -16,7 +16,7 @@ def find_reference(store: Store, experiment: str, gate: Gate) -> Reference | Non
         return None
     if gate.config.reference:
         return _named(store, gate, gate.config.reference)
-    finished = f"tags.`{layout.ROLE_TAG}` = '{layout.ESTIMATE}' and attributes.status = 'FINISHED'"
+    finished = layout.finished(layout.ESTIMATE)
     for child in store.search(store.experiment_id(experiment, create=True), finished):
         value = _estimate(child, gate)
         if value is None or gate.broken_bound(value):

@@ -26,7 +26,8 @@ def stored_config(store: Store, run_id: str) -> tuple[Result, Config]:
             f"{name} was given its table from Python, so only Python can run it again."
         )
     keys |= {"name": result.about.name, "schedule": None, "notify": None}
-    keys["tracking"] = {"tags": keys["tracking"]["tags"]}
+    # `register` has a say in which model is gated, so it stays, and the caller switches it off.
+    keys["tracking"] = {key: keys["tracking"][key] for key in ("tags", "register")}
     keys["models"] = {
         each: model | {"frozen": result.about.models[each].estimator}
         if model.get("frozen")
@@ -34,7 +35,9 @@ def stored_config(store: Store, run_id: str) -> tuple[Result, Config]:
         for each, model in keys["models"].items()
     }
     if (gate := keys.get("gate")) and gate.get("beats") not in (None, *keys["models"]):
-        keys["gate"] = None  # there was no model to beat yet
+        # There was no model to beat yet.
+        has_bounds = any(gate.get(key) is not None for key in ("at_least", "at_most", "max_drop"))
+        keys["gate"] = gate | {"beats": None, "margin": 0} if has_bounds else None
     if MASK in json.dumps([keys["data"], keys["models"]]):
         raise InputError(f"{name} has a key or password that was not stored. Run its config file.")
     folder = Path(store.run(str(result.run_id)).data.tags.get(FOLDER_TAG, "."))

@@ -94,11 +94,8 @@ def _history(scores: Scores) -> dict[str, Any]:
         "lineSmoothness": 0,
         "runsCountToCompare": 100,
     }
-    finished = (
-        f"tags.`{layout.ROLE_TAG}` = '{layout.EVALUATION}' and attributes.status = 'FINISHED'"
-    )
     return _columns(scores) | {
-        "searchFilter": finished,
+        "searchFilter": layout.finished(layout.EVALUATION),
         "isAccordionReordered": True,  # or the charts that MLflow adds would come first
         "compareRunCharts": [trend],
         "compareRunSections": [{"uuid": "trend", "name": "Trend", "display": True, "columns": 1}],

@@ -1,6 +1,7 @@
 """`notify`, against a receiver on loopback."""
 
 import logging
+from dataclasses import replace
 
 import pytest
 
@@ -41,6 +42,19 @@ def test_a_failed_gate_sends_its_reason_once_with_the_answer(run, receiver):
     assert (message["type"], message["title"]) == ("failure", "churn: the gate failed")
     assert message["message"].count(caught.value.result.gate.reason) == 1
     assert "lda has" in message["message"]
+
+
+@pytest.mark.parametrize(
+    ("cause", "kind", "title"),
+    [(None, "success", "a model was promoted"), ("knn failed.", "failure", "the run failed")],
+)
+def test_a_promotion_is_told_even_if_the_run_then_fails(run, receiver, cause, kind, title):
+    result = replace(run(), promoted=True, promotion="live is now models:/churn/2.")
+    Notifier("churn", "ALERT_URL").report(result, cause)
+    (message,) = receiver.messages
+    assert (message["type"], message["title"]) == (kind, f"churn: {title}")
+    assert message["message"].startswith(cause or result.promotion)
+    assert message["message"].count(result.promotion) == 1 and "lda has" in message["message"]
 
 
 def test_a_service_that_refuses_changes_no_outcome_and_its_url_is_not_shown(

@@ -1,20 +1,30 @@
 """Models that are scored as they are: frozen ones, and columns of predictions."""
 
+import json
+from argparse import ArgumentParser, Namespace
+
 import mlflow.pyfunc
 import mlflow.sklearn
 import numpy as np
 import pandas as pd
 import pytest
 from mlflow.models import infer_signature
+from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, log_loss, mean_absolute_error, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from outsample import InputError, evaluate
+from outsample.cli import init
 from outsample.config.schema import Config
+from outsample.data.loading import load
+from outsample.flows.checking import checked
 from outsample.flows.options import Options
 from outsample.flows.untracked import run_untracked
 from outsample.results.failures import GateError
+from outsample.study.design import design_study
 from outsample.tracking.packaging import save_model
 from tests.evaluations import estimate, fit_all, messages, mixed_table
 from tests.weeks import plan_for, rows
@@ -131,6 +141,64 @@ def test_any_mlflow_model_gets_its_own_columns_in_its_own_types(tmp_path):
         assert value == pytest.approx(roc_auc_score(frame["y"], score))
 
 
+SPELLINGS = {
+    "truth": [False, True],
+    "padded": ["a ", "b "],
+    "case": ["A", "a"],
+    "code": [1, 2],
+    "day": ["2024-01-01", "2024-02-01"],
+    "unknown": ["?", "known"],
+}
+
+
+@pytest.mark.parametrize("route", ["file", "signature", "frame"])
+def test_a_model_from_elsewhere_gets_each_label_as_its_trainer_read_it(route, tmp_path):
+    rng = np.random.default_rng(0)
+    own = pd.DataFrame({name: rng.choice(each, 200) for name, each in SPELLINGS.items()})
+    own["amount"], y = rng.normal(size=200).round(3), rng.choice(["no", "yes"], 200)
+    encoder = OneHotEncoder(handle_unknown="ignore")  # so that a wrong spelling raises nothing
+    columns = make_column_transformer((encoder, list(SPELLINGS)), remainder="passthrough")
+    frozen = model = make_pipeline(columns, LogisticRegression()).fit(own, y)
+    if route == "signature":
+        saved = {"pip_requirements": [], "signature": infer_signature(own.astype({"code": float}))}
+        frozen = str(tmp_path / "model")
+        mlflow.sklearn.save_model(model, frozen, serialization_format="cloudpickle", **saved)
+    frame = own.assign(y=pd.Series(y).mask(own.index < 5))  # rows without a target are left out
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    data = {"path": str(tmp_path / "t.csv"), "target": "y", "categorical": "code"}
+    config = Config.parse({"data": data, "models": {"old": {"frozen": frozen}}})
+    plan, _ = checked(config, None, frame if route == "frame" else None)
+    np.testing.assert_allclose(plan.models["old"].given.output.proba, model.predict_proba(own)[5:])
+
+
+def test_a_model_from_elsewhere_gets_numbers_where_the_file_has_decimal_commas(tmp_path):
+    frame = X.round(3).assign(y=Y)
+    frame.to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
+    data = {"path": str(tmp_path / "t.csv"), "target": "y"}
+    plan, _ = checked(Config.parse({"data": data, "models": {"old": {"frozen": FITTED}}}), None)
+    expected = FITTED.predict_proba(X.round(3))
+    np.testing.assert_allclose(plan.models["old"].given.output.proba, expected)
+
+
+def test_a_study_refuses_a_model_that_it_cannot_refit():
+    config = Config.parse({"data": {"target": "y"}, "models": {"old": {"frozen": FITTED}}})
+    with pytest.raises(InputError, match=r"models\.old: a study refits"):
+        design_study(load(config, X.assign(y=Y)), config)
+
+
+def test_equal_figures_that_no_test_backs_are_within_a_margin_only_for_equal_predictions(tmp_path):
+    y = np.where(np.arange(60) < 4, "yes", "no")
+    first, second = (np.where(np.isin(np.arange(60), at), "yes", "no") for at in ([0, 1], [2, 3]))
+    frame = rows(60).assign(y=y, first=first, same=first, second=second)
+    keys = {"models": {name: {"column": name} for name in ("first", "same", "second")}}
+    keys |= {"metrics": "recall", "methods": {"kind": "kfold", "folds": 2, "repeats": 1}}
+    gate = {"beats": "first", "margin": 0.01}
+    reason = run(tmp_path, frame, gate=gate | {"model": "same"}, **keys).gate.reason
+    assert "assumed to be new to it: they predict alike" in reason
+    with pytest.raises(GateError, match="no test holds"):
+        run(tmp_path, frame, gate=gate | {"model": "second"}, **keys)
+
+
 @pytest.fixture(scope="module")
 def deployed(tmp_path_factory):
     """A model that we saved, trained on the first 300 rows."""
@@ -147,6 +215,33 @@ def test_our_own_model_is_scored_only_on_rows_that_are_new_to_it(deployed, tmp_p
     assert sorted(grown.index[scored]) == list(range(300, 400))
     assert "100 tested rows new to it" in " ".join(str(result).split())
     assert result.comparisons["p_value"].notna().all()
+    assert not messages(result, "unrecognised_rows")
+
+
+def test_training_rows_that_may_be_there_with_changed_values_get_a_finding(deployed, tmp_path):
+    changed = rows(400).assign(a=rows(400)["a"] + 1)
+    (message,) = messages(run(tmp_path, changed, models={"old": deployed}), "unrecognised_rows")
+    assert message.startswith("300 of the rows that old was trained on")
+    only_new = run(tmp_path, rows(400)[300:], models={"old": deployed})
+    assert not messages(only_new, "unrecognised_rows")
+
+
+def test_beside_a_bootstrapped_model_it_has_a_report_and_loads_in_silence(
+    deployed, tmp_path, capfd
+):
+    keys = {"models": {"old": deployed, "new": "lda"}, "metrics": "accuracy"}
+    result = run(tmp_path, rows(400), methods={"kind": "bootstrap", "repeats": 20}, **keys)
+    assert capfd.readouterr().err == ""
+    assert "accuracy under bootstrap" in result.to_html()
+
+
+def test_init_takes_a_config_with_a_stored_model(deployed, tmp_path, capsys):
+    rows(50).to_csv(tmp_path / "t.csv", index=False)
+    config = {"data": {"path": "t.csv", "target": "y"}, "models": {"old": deployed}}
+    (tmp_path / "run.yaml").write_text(json.dumps(config))
+    init.add_arguments(parser := ArgumentParser())
+    assert init.run(parser.parse_args([str(tmp_path / "run.yaml")], Namespace(store=None))) == 0
+    assert "old: {frozen: " in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -183,8 +278,10 @@ def test_a_frozen_model_alone_is_monitored_by_a_gate(deployed, tmp_path):
     assert run(tmp_path, rows(600), **keys).gate.passed
     with pytest.raises(GateError, match="below the floor"):
         run(tmp_path, rows(600, drift_from=300), **keys)
-    with pytest.raises(GateError, match="no model has an estimate"):
+    with pytest.raises(GateError, match="undecided: no tested row is new to old"):
         run(tmp_path, rows(300), **keys)
+    with pytest.raises(GateError, match="undecided: only 12 tested rows are new to old"):
+        run(tmp_path, rows(312), **keys | {"gate": {"at_least": 0.1}})
 
 
 def test_in_time_new_rows_within_one_period_still_get_a_test(deployed, tmp_path):

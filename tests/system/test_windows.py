@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from outsample.cli.run import store_option
+from outsample.cli.arguments import store_option
 from outsample.config.schema import Config
 from outsample.estimates.repeats import fit_methods
 from outsample.fitting.driver import Driver

@@ -9,11 +9,16 @@ from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary
 import outsample.flows
 from outsample import InputError
 from outsample.config.schema import Config
+from outsample.data.loading import load
 from outsample.flows.checking import checked
+from outsample.flows.lineup import line_up
+from outsample.flows.options import Options
+from outsample.flows.tracked import run_tracked
 from outsample.tracking import promotion
 from outsample.tracking.promotion import move_alias
 from outsample.tracking.reading import read_result
 from outsample.tracking.recording import Recording
+from outsample.tracking.rerunning import stored_config
 from outsample.tracking.stored_models import version_under
 from tests.weeks import rows
 
@@ -95,12 +100,33 @@ def test_a_rerun_after_a_death_just_past_the_promotion_registers_once(run, store
     assert stored.ranking == result.ranking and "Promoted" in stored.to_html()
 
 
+def test_a_rerun_has_the_gate_and_the_versions_of_its_run_and_registers_nothing(run, store):
+    keys = {"data": {"path": "t.csv", "target": "y"}, "methods": {"kind": "kfold", "repeats": 1}}
+    first = run(rows(300), gate={"beats": "deployed", "at_least": 0.6}, **keys)
+    gate = stored_config(store, first.run_id)[1].gate
+    assert (gate.beats, gate.at_least) == (None, 0.6)
+
+    weak = {"new": {"kind": "logistic", "features": "b"}, "last": {"frozen": "models:/m/latest"}}
+    second = run(rows(400), models=weak, gate={"at_least": 0.5}, **keys)
+    assert (second.best, second.gate.model, second.promoted) == ("last", "new", False)
+    config = stored_config(store, second.run_id)[1]
+    assert [config.models[name].frozen for name in ("last", "live")] == ["models:/m/1"] * 2
+    again = run_tracked(config, rows(400), Options(jobs=1, registers=False))
+    assert again.gate == second.gate and len(store.client.search_model_versions()) == 2
+
+    config = Config.parse(KEYS)
+    dataset = load(config, rows(400).drop(columns="a"))
+    with pytest.raises(InputError, match=r'no column "a".* remove the alias live from m'):
+        line_up(config, dataset, None, tracked=True).plan(dataset)
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
         ({"tracking": {"promote": "live"}}, "Add register"),
         ({"tracking": {"register": "m", "promote": "latest"}}, "such as champion"),
         ({"tracking": {}}, "has no model under models:/m@live"),
+        ({"models": {"o": {"frozen": "models:/m/9"}}}, "has no model under models:/m/9"),
         ({"gate": {"beats": "deploy"}}, 'gate.beats: no model "deploy"'),
         ({"gate": {"at_least": 0.5, "margin": 0.1}}, "Add beats"),
         ({"metrics": "calibration_slope"}, "has no test"),

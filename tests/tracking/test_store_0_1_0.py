@@ -28,9 +28,11 @@ from scipy import sparse
 
 from outsample.api import run_plan
 from outsample.config.files import read_config
+from outsample.config.overrides import Override
 from outsample.config.schema import GateConfig
 from outsample.data.loading import load
 from outsample.fitting.plan import make_plan
+from outsample.flows.checking import checked
 from outsample.report.comparison import compare
 from outsample.results.gate import make_gate
 from outsample.system.compute import Compute
@@ -129,6 +131,22 @@ def test_its_classifier_gives_the_same_labels_and_probabilities(registry, projec
     probabilities = model.predict_proba(rows)
     assert model.classes_.tolist() == ["no", "yes"]
     assert probabilities[:, 1].tolist() == pytest.approx(predicted["churn_probability"], rel=1e-12)
+
+
+def test_its_classifier_can_hold_the_alias_and_its_rows_are_assumed_to_be_new(
+    old_store, registry, project
+):
+    old_store.client.set_registered_model_alias("churn", "champion", "1")
+    keys = {"tracking.promote": "champion", "tracking.register": "churn", "gate.beats": "champion"}
+    config = read_config(project / "churn.yaml", [Override(*each) for each in keys.items()])
+    plan, gate = checked(config, old_store.location.file)
+    expected = mlflow.sklearn.load_model("models:/churn/1").predict_proba(
+        pd.read_csv(project / "churn.csv")
+    )
+    np.testing.assert_allclose(plan.models["champion"].given.output.proba, expected)
+    assert (
+        "60 rows that are assumed to be new" in gate.judge(run_plan(plan, Compute(1)), None).reason
+    )
 
 
 def test_its_scaling_of_a_sparse_matrix_is_unchanged(project, predicted):
