@@ -14,8 +14,8 @@ from outsample.results.failures import why_not_registered
 from outsample.results.gate import Gate, default_method
 from outsample.results.result import Result
 from outsample.tracking.calls import store_errors
+from outsample.tracking.model_uris import version_under
 from outsample.tracking.store import Store
-from outsample.tracking.stored_models import version_under
 
 # Of a version: the one that it was to replace, and the digest of the rows that it was fitted on.
 REPLACES_TAG, DIGEST_TAG = "outsample_replaces", "outsample_digest"

@@ -15,11 +15,11 @@ from outsample.flows.lineup import line_up
 from outsample.flows.options import Options
 from outsample.flows.tracked import run_tracked
 from outsample.tracking import promotion
+from outsample.tracking.model_uris import version_under
 from outsample.tracking.promotion import move_alias
 from outsample.tracking.reading import read_result
 from outsample.tracking.recording import Recording
 from outsample.tracking.rerunning import stored_config
-from outsample.tracking.stored_models import version_under
 from tests.weeks import rows
 
 KEYS = {
