@@ -16,7 +16,8 @@ from outsample.estimates.repeats import fit_methods
 from outsample.fitting.driver import Driver
 from outsample.fitting.plan import Plan, make_plan
 from outsample.models.building import only_task
-from outsample.models.frozen import Loaded, Loader
+from outsample.models.frozen import Loader
+from outsample.models.loaded import Loaded
 from outsample.results.inspecting import inspect_models, with_model
 from outsample.results.result import Result
 from outsample.results.summary import summarise

@@ -1,6 +1,5 @@
 """Loading a model that MLflow keeps, to be scored as it is."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -9,30 +8,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow.pyfunc
-from mlflow.artifacts import download_artifacts
-from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.utils.models import get_model_name_and_version
 from mlflow.types import DataType
 
-from outsample.core.errors import InputError, one_line
+from outsample.core.errors import InputError, RunError, one_line
 from outsample.data.seen_rows import SeenRows
-from outsample.models.frozen import Loaded
-from outsample.tracking.calls import store_errors
+from outsample.models.loaded import Loaded
+from outsample.tracking.calls import our_call
 from outsample.tracking.layout import FEATURES_KEY, SEEN_ROWS_FILE
+from outsample.tracking.model_uris import download, numbered
 from outsample.tracking.store import Store
-
-_ABSENT = ("RESOURCE_DOES_NOT_EXIST", "NOT_FOUND", "INVALID_PARAMETER_VALUE")
-
-
-def version_under(store: Store, name: str, alias: str) -> ModelVersion | None:
-    with store_errors(store.registry):
-        try:
-            return store.client.get_model_version_by_alias(name, alias)
-        except MlflowException as error:
-            if error.error_code not in _ABSENT:
-                raise
-    return None
 
 
 @contextmanager
@@ -40,21 +24,14 @@ def stored_model(
     store: Callable[[], Store], pinned: Mapping[str, str], uri: str
 ) -> Iterator[Loaded]:
     """`pinned` says which version some aliases stand for. The model works only inside the block."""
-    uri = pinned.get(uri, uri)
-    if aliased := re.fullmatch(r"models:/(.+)@([\w-]+)", uri):
-        if (found := version_under(store(), *aliased.groups())) is None:
-            raise InputError(f"{store().registry} has no model under {uri}.")
-        uri = f"models:/{aliased[1]}/{found.version}"
-    client = store().client if uri.startswith(("models:/", "runs:/", "mlflow-artifacts:")) else None
-    places = (
-        {"tracking_uri": client.tracking_uri, "registry_uri": client._registry_uri}
-        if client
-        else {}
-    )
+    uri = numbered(pinned.get(uri, uri), store)
     with TemporaryDirectory() as folder, _its_code_forgotten(Path(folder)):
         try:
-            local = download_artifacts(_files_of(uri, store), dst_path=folder, **places)
-            model = mlflow.pyfunc.load_model(local, suppress_warnings=True)
+            with our_call():
+                local = download(uri, store, folder)
+                model = mlflow.pyfunc.load_model(local, suppress_warnings=True)
+        except (InputError, RunError):
+            raise
         except Exception as error:
             raise InputError(f"cannot load {uri}: {one_line(error)}") from None
         seen = Path(local, SEEN_ROWS_FILE)
@@ -64,18 +41,6 @@ def stored_model(
             SeenRows.load(seen) if seen.exists() else None,
             *_columns(model),
         )
-
-
-def _files_of(uri: str, store: Callable[[], Store]) -> str:
-    """Except on Databricks, MLflow would look `models:/` up in the process's default store."""
-    while uri.startswith("models:/") and not str(store().registry).startswith(("databricks", "uc")):
-        client = store().client
-        match get_model_name_and_version(client, uri):  # type: ignore[no-untyped-call]
-            case (model_id,):
-                uri = client.get_logged_model(model_id).artifact_location
-            case (name, version):
-                uri = client.get_model_version_download_uri(name, version)
-    return uri
 
 
 def _with_probabilities(model: Any) -> Any:
