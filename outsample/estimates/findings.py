@@ -12,7 +12,7 @@ from outsample.core.finding import Finding
 from outsample.core.text import count
 from outsample.data.names import quoted
 from outsample.estimates.bootstrap import apparent_and_held_out
-from outsample.estimates.significance import FEWEST_NEW_ROWS
+from outsample.estimates.measurements import FEWEST_NEW_ROWS
 from outsample.fitting.accumulator import Accumulator
 from outsample.fitting.metric_choice import threshold_metric
 from outsample.fitting.plan import Plan

@@ -18,6 +18,8 @@ from outsample.splits.summary import MethodSummary
 
 Key = tuple[str, str, str]  # model, method, metric
 
+FEWEST_NEW_ROWS = 30  # for a frozen model to be compared with another
+
 
 class Estimate(NamedTuple):
     """A row of the table `estimates`."""
@@ -156,6 +158,12 @@ class Measurements:
             return first, second
         rows = first.predictions.row, second.predictions.row
         return first.where(np.isin(*rows)), second.where(np.isin(*rows[::-1]))
+
+    def share_few_rows(self, a: str, b: str, method: str) -> bool:
+        """Whether too few rows are new to a frozen one of them for the two to be compared."""
+        if self.partial.isdisjoint((a, b)):
+            return False
+        return self.both_tested(a, b, method)[0].rows < FEWEST_NEW_ROWS
 
     @cached_property
     def _split_rows(self) -> dict[Key, Ints]:

@@ -15,7 +15,8 @@ def ranked_models(run: Measurements) -> list[str]:
     """Best first. Ties keep their order.
 
     A model that lacks some splits has a figure that the others' cannot be set against. It goes in
-    front of the first model that it beats on the rows that both predicted.
+    front of the first model that it beats on the rows that both predicted. A handful of rows put it
+    in front of a baseline at most.
     """
     if (method := ranking_method(run.methods)) is None:
         return []
@@ -26,6 +27,8 @@ def ranked_models(run: Measurements) -> list[str]:
         return float(f"{metric_named(name).merit(value):.12g}")
 
     def beats(model: str, other: str) -> bool:
+        if other not in run.baselines and run.share_few_rows(model, other, method):
+            return False
         own, others = run.on_shared_rows(model, other, method, name)
         return merit(own) > merit(others)
 

@@ -21,7 +21,6 @@ from outsample.metrics.segments import count_defined, mean_defined
 # A model moves in few directions, so that part of an error has heavy tails. Most of all on noise.
 # Labels flip row by row, which spreads it wider.
 DEGREES_OF_MOVEMENT, DEGREES_OF_FLIPS = 2.5, 10
-FEWEST_NEW_ROWS = 30  # for a frozen model to be tested against another
 
 
 class Test(NamedTuple):
@@ -49,15 +48,13 @@ class Pairing:
         named = summary.params.get("interval") in BY_SPLIT and not summary.traits.one_split
         return (named and not self.run.partial) or self.metric.needs == "estimator"
 
-    def shared_rows(self, a: str, b: str) -> int:
-        return self.run.both_tested(a, b, self.method)[0].rows
-
     def test(self, a: str, b: str) -> Test | None:
         """None where no test is known to hold its level."""
         if self.metric.higher is None or not (self._holds_for(a) and self._holds_for(b)):
             return None
-        partial = not self.run.partial.isdisjoint((a, b))
-        if partial and (self.by_split or self.shared_rows(a, b) < FEWEST_NEW_ROWS):
+        if self.run.share_few_rows(a, b, self.method):
+            return None
+        if self.by_split and not self.run.partial.isdisjoint((a, b)):
             return None
         if self.by_split:
             paired = self.run.paired(a, b, self.method, self.metric.name)
@@ -105,7 +102,7 @@ class Pairing:
         else:
             if b is None:
                 found = influence(self.metric, run.headlines[key].rule, tested)
-            elif run.partial and self.shared_rows(a, b) < 2:
+            elif run.partial and run.both_tested(a, b, self.method)[0].rows < 2:
                 return np.zeros(len(self.moves(a, None, False)[0])), np.nan
             else:
                 tested, _, found = self._paired(a, b)

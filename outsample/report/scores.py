@@ -67,6 +67,10 @@ class Scores:
         return {} if slight or show(row.value) == show(value) else rows
 
     def is_tie(self, pair: Any) -> bool:
+        """A frozen model with too few new rows for a test is equal only by chance."""
+        partial = any(self.about.models[name].partial for name in (pair.model, pair.other))
+        if partial and pd.isna(pair.p_value):
+            return False
         value = self.headline[pair.model, pair.method, pair.metric].value
         return bool(abs(pair.difference) <= 1e-9 * abs(value))
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from outsample.core.text import count
-from outsample.estimates.measurements import own_rows
-from outsample.estimates.significance import FEWEST_NEW_ROWS
+from outsample.estimates.measurements import FEWEST_NEW_ROWS, own_rows
 from outsample.metrics.catalog import metric_named
 from outsample.results.result import Result
 

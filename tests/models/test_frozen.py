@@ -262,6 +262,13 @@ def test_with_too_few_new_rows_the_verdict_is_undecided_and_says_why(
     assert "Gate failed" in result.to_html()
 
 
+def test_a_handful_of_new_rows_do_not_rank_it_first(deployed, tmp_path):
+    models = {"old": deployed, "new": {"kind": "logistic", "features": ["b"]}}
+    few, many = (run(tmp_path, rows(count), models=models) for count in (320, 400))
+    assert few.comparisons["difference"].iloc[0] < 0  # new trails on those 20 rows
+    assert (few.ranking, many.ranking) == (["new", "old"], ["old", "new"])
+
+
 def test_a_gate_can_ask_for_better_or_for_no_worse(deployed, tmp_path):
     keys = {"models": {"old": deployed, "new": "logistic"}}
     with pytest.raises(GateError, match="new is not shown to beat old"):
