@@ -15,7 +15,7 @@ from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
 from outsample.data.seen_rows import SeenRows
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.models.loaded import Loaded
 from outsample.results.contest import contest
 from outsample.system.compute import Compute

@@ -34,7 +34,7 @@ def measure(path: Path, warm_up: Path) -> tuple[float, float, float]:
     from outsample.api import run_plan
     from outsample.config.schema import Config
     from outsample.data.loading import load
-    from outsample.fitting.plan import make_plan
+    from outsample.fitting.planning import make_plan
     from outsample.system.compute import Compute
 
     for each in (warm_up, path):

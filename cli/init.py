@@ -15,7 +15,7 @@ def run(args: Namespace) -> int:
 
     from outsample.api import model_loader
     from outsample.data.loading import load
-    from outsample.fitting.plan import make_plan
+    from outsample.fitting.planning import make_plan
     from outsample.report.template import config_template
 
     with diverted():

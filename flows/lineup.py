@@ -9,7 +9,8 @@ from outsample.config.schema import Config
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
 from outsample.data.digest import digest
-from outsample.fitting.plan import Plan, default_models, make_plan
+from outsample.fitting.plan import Plan
+from outsample.fitting.planning import default_models, make_plan
 from outsample.results.gate import Gate, gate_of
 from outsample.results.metadata import RunMetadata
 from outsample.tracking.location import locate

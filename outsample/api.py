@@ -14,7 +14,8 @@ from outsample.data.dataset import Task
 from outsample.data.from_arrays import dataset_from_arrays, subgroup_columns, without_features
 from outsample.estimates.repeats import fit_methods
 from outsample.fitting.driver import Driver
-from outsample.fitting.plan import Plan, make_plan
+from outsample.fitting.plan import Plan
+from outsample.fitting.planning import make_plan
 from outsample.models.building import only_task
 from outsample.models.frozen import Loader
 from outsample.models.loaded import Loaded

@@ -6,7 +6,7 @@ import pandas as pd
 from outsample.config.schema import Settings
 from outsample.data.from_arrays import dataset_from_arrays
 from outsample.fitting.driver import Driver
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.system.compute import Compute
 
 

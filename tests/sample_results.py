@@ -11,7 +11,7 @@ import outsample
 from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.system.compute import Compute
 from tests.projects import table
 

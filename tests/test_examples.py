@@ -7,7 +7,7 @@ import pytest
 from outsample.api import run_plan
 from outsample.config.files import read_config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.system.compute import Compute
 from tests.evaluations import messages
 

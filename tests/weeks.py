@@ -5,7 +5,7 @@ import pandas as pd
 
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 
 MOST_ROWS = 4000
 

@@ -10,7 +10,8 @@ import numpy as np
 from outsample.config.schema import Config
 from outsample.core.errors import InputError
 from outsample.data.dataset import Dataset
-from outsample.fitting.plan import Plan, check_fits, make_plan, plan_test
+from outsample.fitting.plan import Plan
+from outsample.fitting.planning import check_fits, make_plan, plan_test
 from outsample.results.metadata import RunMetadata, describe_plan
 from outsample.splits.block import SplitBlock, others
 

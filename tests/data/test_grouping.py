@@ -9,7 +9,7 @@ from outsample.config.files import read_config
 from outsample.config.schema import Config
 from outsample.core.errors import InputError
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.report.words import what_was_read
 from outsample.results.metadata import describe_plan
 from outsample.study.design import design_study

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.system.compute import Compute
 from tests.evaluations import estimate
 

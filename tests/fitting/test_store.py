@@ -17,7 +17,7 @@ from outsample.estimates.repeats import fit_methods
 from outsample.fitting import store as store_module
 from outsample.fitting.driver import Driver
 from outsample.fitting.keys import Keys
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.fitting.store import FitStore
 from outsample.results.summary import summarise
 from outsample.system.compute import Compute

@@ -21,7 +21,7 @@ from outsample.config.schema import Config
 from outsample.core.errors import InputError
 from outsample.data.loading import load
 from outsample.fitting.keys import Keys
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.splits.derived import validation_split
 from outsample.splits.layout import Layout
 from outsample.tracking.packaging import save_model

@@ -13,7 +13,7 @@ from outsample import InputError, evaluate
 from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from tests.evaluations import estimate, fit_all, mixed_table, pairs_of, per_split, plan_of
 from tests.peers import behind_preprocessing
 

@@ -8,7 +8,7 @@ from xgboost import XGBClassifier
 
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.tracking.packaging import save_model
 from tests.evaluations import fit_all
 

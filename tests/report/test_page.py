@@ -15,7 +15,7 @@ import outsample
 from outsample.api import run_plan
 from outsample.config.files import read_config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.system.compute import Compute
 from tests import sample_results as results
 from tests.projects import make_project

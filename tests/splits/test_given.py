@@ -7,7 +7,7 @@ from outsample import InputError, evaluate
 from outsample.api import run_plan
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from tests.evaluations import mixed_table, pairs_of, plan_of
 
 X, Y = mixed_table(0, n=60, classes=0)

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import outsample.models.fitted
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.tracking.packaging import save_model
 from tests.commands import Command
 from tests.evaluations import fit_all

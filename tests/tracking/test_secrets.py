@@ -14,7 +14,7 @@ import outsample
 from outsample.config.describing import describe
 from outsample.config.schema import Config
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.report.template import config_template
 from outsample.results.metadata import describe_plan
 from outsample.tracking.recording import recording

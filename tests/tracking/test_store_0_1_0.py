@@ -31,7 +31,7 @@ from outsample.config.files import read_config
 from outsample.config.overrides import Override
 from outsample.config.schema import GateConfig
 from outsample.data.loading import load
-from outsample.fitting.plan import make_plan
+from outsample.fitting.planning import make_plan
 from outsample.flows.checking import checked
 from outsample.report.comparison import compare
 from outsample.results.gate import make_gate

@@ -11,8 +11,8 @@ from outsample.models.shortcuts.sufficient import (
     SMALL_VARIANCE,
     Solved,
     SufficientStatistics,
-    solve,
 )
+from outsample.models.shortcuts.systems import solve
 from outsample.models.shortcuts.ties import class_scores
 
 

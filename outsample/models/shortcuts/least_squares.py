@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from outsample.models.outputs import Output
-from outsample.models.shortcuts.sufficient import Solved, SufficientStatistics, solve
+from outsample.models.shortcuts.sufficient import Solved, SufficientStatistics
+from outsample.models.shortcuts.systems import solve
 
 # A penalty above this, per row, keeps a system far from singular, so it need not be checked.
 FIRM_PENALTY = 1e-5

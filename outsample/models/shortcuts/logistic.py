@@ -18,7 +18,8 @@ import numpy as np
 from outsample.core.arrays import Array, Bools, Floats
 from outsample.models.penalty import logistic_penalty
 from outsample.models.shortcuts.linear import linear_classifier
-from outsample.models.shortcuts.sufficient import Imputation, Solved, SufficientStatistics, solve
+from outsample.models.shortcuts.sufficient import Imputation, Solved, SufficientStatistics
+from outsample.models.shortcuts.systems import solve
 from outsample.splits.block import SplitBlock
 
 NEWTON_STEPS = 30
