@@ -157,7 +157,7 @@ _SERIES = [
     "seasonal series",
     "drifting classes",
 ]
-_CURVED = ["flipped labels", "defects", "counts"]
+_CURVED = ["flipped labels", "defects", "votes", "counts"]
 _BOTH_TASKS = _MAIN[::3]
 _OTHER = ("one repeat", "subsample", "holdout", "loo", "bootstrap", "optimism")
 

@@ -202,6 +202,12 @@ def _defects(rng, signal):
     return (rng.poisson(0.16 * np.exp(1.2 * signal)) > 0).astype(int)
 
 
+def _votes(rng, signal):
+    """Two in five get the vote of most of three raters, who now and then are far off."""
+    opinions = signal + 0.5 * rng.standard_cauchy(size=(3, len(signal)))
+    return ((opinions > 0.7).sum(axis=0) >= 2).astype(int)
+
+
 def _counts(rng, signal):
     return rng.poisson(12 * np.exp(0.2 * signal)) + 1.0
 
@@ -260,10 +266,12 @@ CHECK: dict[str, World] = {
     "drifting classes": series(memory=0.5, drift=0.03, classify=True),
     "flipped labels": curved(_flipped),
     "flipped labels in uneven groups": curved(_flipped, uneven_groups),
-}
-UNSEEN: dict[str, World] = {
     "defects": curved(_defects),
     "defects in uneven groups": curved(_defects, uneven_groups),
+}
+UNSEEN: dict[str, World] = {
+    "votes": curved(_votes),
+    "votes in uneven groups": curved(_votes, uneven_groups),
     "counts": curved(_counts),
     "counts in uneven groups": curved(_counts, uneven_groups),
     "vehicle": real("vehicle", "Class"),

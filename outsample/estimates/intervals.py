@@ -20,6 +20,9 @@ from outsample.metrics.segments import ratio
 # Fits with fewer training rows for each test row than this are notably worse than the one on all.
 SMALL_TRAINING_SETS = 3.9
 ROWS_FOR_A_SLOPE = 50  # of each class, under holdout and loo
+# Rows that understate the signal lower the held-out slope, and raise the final fit's, whose
+# coefficients they make too small. So the two part by more than the standard error says.
+ALLOWANCE_FOR_A_SLOPE = 0.5
 
 
 class Interval(NamedTuple):
@@ -100,6 +103,8 @@ def _standard_error(
         error = StandardError(float(np.maximum(named.se, floor)), df)
     elif metric.scale == "proportion":  # Wilson's variance is over n, not n - 1
         error = replace(error, se=error.se * np.sqrt(1 - 1 / tested.rows))
+    elif metric.name == "calibration_slope" and tested.refitted and not tested.traits.one_split:
+        error = replace(error, se=error.se * np.sqrt(1 + ALLOWANCE_FOR_A_SLOPE))
     if not (error.se >= 0 and error.df >= 1 and tested.rows > 1):
         raise NoInterval("too few rows, groups or splits define this metric")
     return error

@@ -48,3 +48,10 @@ def test_only_a_cell_that_misses_its_limit_is_measured_again(tmp_path):
     cells = recheck(first, tmp_path, [setting], range(1000, 1100)).reset_index()
     assert cells[["metric", "figure", "data_sets_fresh"]].values.tolist() == [["mae", 0, 100]]
     assert not cells["misses_fresh"].item()
+
+
+def test_the_calibration_slope_covers_where_the_signal_is_weak(tmp_path):
+    setting = Independent(
+        "defects in uneven groups", 250, "linear", 200, metrics=("calibration_slope",)
+    )
+    assert coverage(trials(setting, tmp_path)["interval"])["coverage"].item() >= 91
