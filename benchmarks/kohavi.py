@@ -60,6 +60,7 @@ if __name__ == "__main__":
     found = pd.concat(summaries())
     for measure in ("bias", "sd", "rmse", "coverage"):
         table = found.pivot_table(measure, "method", ["model", "table"], sort=False) * 100
-        print(f"\n{measure}\n{table.assign(mean=table.mean(axis=1)).round(1).to_string()}")
+        table["all", "mean size"] = table.abs().mean(axis=1)
+        print(f"\n{measure}\n{table.round(1).to_string()}")
     if sys.argv[1:]:
         plot(found).savefig(sys.argv[1], dpi=90)
