@@ -8,6 +8,8 @@ import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
+from typing import Any
+from uuid import UUID
 
 from filelock import FileLock
 
@@ -37,6 +39,7 @@ def serve(port: int) -> None:
     class Server(uvicorn.Server):
         async def main_loop(self) -> None:
             print(listener.getsockname()[1], flush=True)
+            await _warm_up(app)
             await super().main_loop()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -44,6 +47,20 @@ def serve(port: int) -> None:
             os._exit(0)  # everything is written, and a normal exit would keep the run waiting
 
     Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=2)).run([listener])
+
+
+async def _warm_up(app: Any) -> None:
+    """The first requests build every route and the database's mappings, which takes half a second.
+
+    The parent is still importing, so it loses no time by these.
+    """
+    from httpx import ASGITransport, AsyncClient
+
+    user, _, password = os.environ["PREFECT_SERVER_API_AUTH_STRING"].partition(":")
+    transport = ASGITransport(app, raise_app_exceptions=False)
+    async with AsyncClient(transport=transport, auth=(user, password)) as client:
+        for path in ("no-such-route", f"flow_runs/{UUID(int=0)}"):
+            await client.get(f"http://{HOST}/api/{path}")
 
 
 def _migrate(folder: Path) -> None:

@@ -51,10 +51,11 @@ def _in_bulk(text: str, separator: str, first_line: int, width: int) -> list[Cel
     if text.count('"') % 2 or re.search(rf'"(?<=[^{edge}]")(?=[^{edge}])|"(?<= ")', text):
         return None
     names = [str(i) for i in range(width)]
+    block = max(2**20, 2_000 * width)  # in bytes. Each block costs a chunk for every column
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(skip_rows=first_line - 1, column_names=names),
+            arrow_csv.ReadOptions(skip_rows=first_line - 1, column_names=names, block_size=block),
             arrow_csv.ParseOptions(delimiter=separator),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
         )

@@ -31,7 +31,7 @@ _SNIFF = """
 def find_separator(top: Sequence[str], target: str | None) -> str:
     """`top` are the first lines. `target` is None if they hold no names."""
     # A line that names the target is the best witness, since data may hold any separator as text.
-    naming = [line for line in top if target and holds(re.split(r'[,;|\t"]', line), target)]
+    naming = [line for line in top if target and _names(line, target)]
     if target and not naming and _has_aligned_header(top, target):
         return " "
     top = naming or top
@@ -40,6 +40,11 @@ def find_separator(top: Sequence[str], target: str | None) -> str:
     separator = _sniffed(_NO_SAY.sub("x", sample))
     lines = [line.strip() for line in _QUOTED.sub("x", sample).split("\n") if line.strip()]
     return " " if _parted_by_spaces(lines, separator) else separator
+
+
+def _names(line: str, target: str) -> bool:
+    """The whole line is searched first, which spares a wide table a look at each cell."""
+    return name_key(target) in name_key(line) and holds(re.split(r'[,;|\t"]', line), target)
 
 
 def _has_aligned_header(top: Sequence[str], target: str) -> bool:
