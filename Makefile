@@ -7,8 +7,9 @@ STAGED ?= build/staged
 demo: .venv/installed
 	$(BIN)/outsample run configs/mtcars.yaml
 
+# In their own order, the files with a few long tests do not come last, when one core would idle.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: staged
 	$(BIN)/ruff check .

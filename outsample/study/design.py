@@ -56,8 +56,6 @@ def design_study(table: Dataset, config: Config) -> Study:
             f"study.sample_size: {size} of {len(table)} rows leaves under {FEWEST_OTHER_ROWS} to "
             "measure the truth on. Make it smaller, or use a larger table."
         )
-    if frozen := [name for name, model in config.models.items() if not model.is_refitted]:
-        raise InputError(f"models.{frozen[0]}: a study refits its models on samples. Remove it.")
     for name, method in config.methods.items():
         if method.kind == "predefined" or getattr(method, "splits", None):
             raise InputError(

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 
 import numpy as np
 import pandas as pd
@@ -208,7 +208,7 @@ def test_the_config_from_init_and_the_stored_one_group_alike(
     herd().to_csv("herd.csv", index=False)
     parser = ArgumentParser()
     init.add_arguments(parser)
-    init.run(parser.parse_args(["herd.csv", "--target", "y", *flags]))
+    init.run(parser.parse_args(["herd.csv", "--target", "y", *flags], Namespace(store=None)))
     (tmp_path / "herd.yaml").write_text(capsys.readouterr().out, encoding="utf-8")
     config = read_config(tmp_path / "herd.yaml")
     dataset = load(config)

@@ -19,12 +19,10 @@ from sklearn.preprocessing import OneHotEncoder
 from outsample import InputError, evaluate
 from outsample.cli import init
 from outsample.config.schema import Config
-from outsample.data.loading import load
 from outsample.flows.checking import checked
 from outsample.flows.options import Options
 from outsample.flows.untracked import run_untracked
 from outsample.results.failures import GateError
-from outsample.study.design import design_study
 from outsample.tracking.packaging import save_model
 from tests.evaluations import estimate, fit_all, messages, mixed_table
 from tests.weeks import plan_for, rows
@@ -178,12 +176,6 @@ def test_a_model_from_elsewhere_gets_numbers_where_the_file_has_decimal_commas(t
     plan, _ = checked(Config.parse({"data": data, "models": {"old": {"frozen": FITTED}}}), None)
     expected = FITTED.predict_proba(X.round(3))
     np.testing.assert_allclose(plan.models["old"].given.output.proba, expected)
-
-
-def test_a_study_refuses_a_model_that_it_cannot_refit():
-    config = Config.parse({"data": {"target": "y"}, "models": {"old": {"frozen": FITTED}}})
-    with pytest.raises(InputError, match=r"models\.old: a study refits"):
-        design_study(load(config, X.assign(y=Y)), config)
 
 
 def test_equal_figures_that_no_test_backs_are_within_a_margin_only_for_equal_predictions(tmp_path):
